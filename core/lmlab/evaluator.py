@@ -1,0 +1,105 @@
+"""The evaluator interface."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from lmlab.component import Component
+from lmlab.context import Context
+from lmlab.corpus import Corpus
+from lmlab.manifest import Kind
+from lmlab.models import Capability
+from lmlab.splits import Splits
+from lmlab.statistics import Items
+from lmlab.text import Text
+from lmlab.tokens import Tokens
+
+if TYPE_CHECKING:
+    from lmlab.trained import TrainedModel
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    better: Literal["lower", "higher"] | None
+    description: str
+    in_table: bool = True
+    """Whether the terminal's table has room for it. Every other format holds all metrics."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """A curve for the report. Those of one evaluator with the same title share a plot."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Mapping[str, float | None]
+    items: Mapping[str, Items] = field(default_factory=dict)
+    """By metric, the values of each test item, from which the core makes intervals."""
+    reason: str | None = None
+    """Why a metric is None or not finite, or what else the reader must know."""
+    series: Sequence[Series] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else that JSON can hold."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What an evaluator is given."""
+
+    model: "TrainedModel"
+    corpus: Corpus
+    splits: Splits
+    split: str
+    """The name of the split to report on."""
+    context: Context
+    stored_tokens: Callable[[str], Tokens] | None = None
+
+    @property
+    def text(self) -> Text:
+        return self.splits[self.split]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.tokens_of(self.split)
+
+    def tokens_of(self, split: str) -> Tokens:
+        if self.stored_tokens:
+            return self.stored_tokens(split)
+        return self.model.encode(self.splits[split])
+
+    def on(self, path: Path, **options: Any) -> "Trial":
+        """The same model on the corpus at `path`, cleaned as the model's own text was."""
+        from lmlab import specs, splits
+
+        corpus = specs.corpus_at(path, **self.model.cleaning.model_dump(), **options)
+        read = splits.read(corpus, "split", self.context)
+        split = self.split if getattr(read, self.split) is not None else read.default
+        return Trial(self.model, corpus, read, split, self.context)
+
+
+class Evaluator(Component):
+    kind: ClassVar[Kind] = "evaluator"
+    deterministic: ClassVar[bool] = True
+    needs: ClassVar[frozenset[Capability]] = frozenset()
+    """A model must offer one of these. If empty, it evaluates tokenizers and gets no model."""
+    metrics: ClassVar[Sequence[Metric]]
+    """The first one ranks the table."""
+    uses_train: ClassVar[bool] = False
+    """Whether it reads the corpus's train split too."""
+
+    @abstractmethod
+    def evaluate(self, trial: Trial) -> Evaluation: ...
+
+    def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
+        """Why it can't run on this corpus, if it can't."""
+        return None

@@ -1,0 +1,107 @@
+"""Result rows: one for each cell and evaluator, as JSONL holds them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lmlab import options, statistics
+from lmlab.errors import Unfit, explain
+from lmlab.grid import OWN_TOKENIZER, Cell
+from lmlab.kernels import Array
+from lmlab.outcome import Outcome
+from lmlab.specs import Choice
+
+FORMAT = 1
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What became of one evaluator in one cell. Workers send these back."""
+
+    status: str
+    reason: str | None = None
+    outcome: Outcome | None = None
+    provenance: dict[str, Any] | None = None
+
+    @classmethod
+    def of_error(cls, error: BaseException) -> "Finding":
+        return cls("skipped" if isinstance(error, Unfit) else "failed", explain(error))
+
+
+def make_rows(
+    cells: list[Cell], findings: list[list[Finding]], shared: dict[str, Any]
+) -> list[Row]:
+    """The rows of these cells, each compared with the best. `shared` goes into all provenance."""
+    rows, replicates = [], []
+    for cell, found in zip(cells, findings, strict=True):
+        for evaluator, finding in zip(cell.evaluators, found, strict=True):
+            rows.append(_row(cell, evaluator, finding, shared))
+            replicates.append(finding.outcome.replicates if finding.outcome else None)
+    tables: dict[Any, dict[Any, list[tuple[Row, Array | None]]]] = defaultdict(dict)
+    for row, values in zip(rows, replicates, strict=True):
+        if row["ranking"]["better"] and row["metrics"].get(row["ranking"]["metric"]) is not None:
+            table = tables[row["corpus"], row["evaluator"]]
+            table.setdefault((row["tokenizer"], row["model"]), []).append((row, values))
+    for table in tables.values():
+        _compare(list(table.values()))
+    return rows
+
+
+def _row(cell: Cell, evaluator: Choice, finding: Finding, shared: dict[str, Any]) -> Row:
+    recipe, outcome, metrics = cell.recipe, finding.outcome, evaluator.component.metrics
+    own = recipe.labels["tokenizer"] == OWN_TOKENIZER
+    return {
+        **recipe.labels,
+        "evaluator": evaluator.label,
+        "seed": recipe.seed,
+        "split": cell.split,
+        "status": finding.status,
+        "reason": finding.reason,
+        "metrics": {},
+        "intervals": {},
+        "infinite": [],
+        "comparison": None,
+        "ranking": {"metric": metrics[0].name, "better": metrics[0].better},
+        "columns": [metric.name for metric in metrics if metric.in_table],
+        "series": [],
+        "details": {},
+        **(outcome.fields if outcome else {}),
+        "options": {
+            "corpus": options.resolved(cell.corpus),
+            "tokenizer": {} if own else options.resolved(recipe.tokenizer),
+            "model": options.resolved(recipe.model) if recipe.model else {},
+            "evaluator": options.resolved(evaluator.component),
+        },
+        "provenance": {
+            **shared,
+            **(finding.provenance or {}),
+            **(outcome.facts if outcome else {}),
+        },
+        "format": FORMAT,
+    }
+
+
+def _compare(cells: list[list[tuple[Row, Array | None]]]) -> None:
+    """Give every row its cell's mean over seeds and paired difference from the best cell."""
+    ranking = cells[0][0][0]["ranking"]
+    means = [float(np.mean([row["metrics"][ranking["metric"]] for row, _ in c])) for c in cells]
+    best = means.index(min(means) if ranking["better"] == "lower" else max(means))
+    pooled: list[Array | None] = []
+    for index, cell in enumerate(cells):
+        found = [values for _, values in cell if values is not None]
+        pooled.append(statistics.over_seeds(found, index) if len(found) == len(cell) else None)
+    for index, cell in enumerate(cells):
+        ours, theirs = pooled[index], pooled[best]
+        paired = None if ours is None or theirs is None else statistics.interval(ours - theirs)
+        for row, _ in cell:
+            row["comparison"] = {
+                "mean": means[index],
+                "mean_interval": None if ours is None else statistics.interval(ours),
+                "best": index == best,
+                "difference": means[index] - means[best],
+                "difference_interval": paired,
+                "tied": index != best and paired is not None and paired[0] <= 0 <= paired[1],
+            }

@@ -1,0 +1,88 @@
+"""Running one cell: the same code in this process, in a joblib worker and on a cluster."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from lmlab.context import Context
+from lmlab.evaluator import Evaluator, Trial
+from lmlab.grid import Cell
+from lmlab.identity import Identities
+from lmlab.outcome import Outcome
+from lmlab.rows import Finding
+from lmlab.stage import Stage
+from lmlab.stages import Chain, Stages
+from lmlab.store import Store
+from lmlab.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    context: Context
+    identities: Identities
+    sweep: list[Tokenizer]
+    debug: bool = False
+    """Let a cell's exception through, in place of a `failed` row."""
+
+    @cached_property
+    def stages(self) -> Stages:
+        return Stages(self.store, self.context, self.identities, self.sweep)
+
+    def run(self, cell: Cell) -> list[Finding]:
+        """One finding for each of the cell's evaluators."""
+        chain: Chain | None = None
+        findings = []
+        for choice in cell.evaluators:
+            if reason := cell.skipped.get(choice.label):
+                findings.append(Finding("skipped", reason))
+                continue
+            try:
+                chain = chain or self.stages.chain(cell.corpus, cell.recipe)
+                findings.append(self._evaluate(cell, chain, choice.component))
+            except (Exception, SystemExit) as error:
+                findings.append(Finding.of_error(error))
+                if self.debug and findings[-1].status == "failed":
+                    raise
+        return findings
+
+    def is_stored(self, cell: Cell, evaluator: Evaluator) -> bool:
+        chain = self.stages.chain(cell.corpus, cell.recipe)
+        entry = self._evaluation(cell, chain, evaluator).stored()
+        return bool(entry and entry.is_whole())
+
+    def _evaluate(self, cell: Cell, chain: Chain, evaluator: Evaluator) -> Finding:
+        stage = self._evaluation(cell, chain, evaluator)
+        outcome = stage.value
+        entries = {step.name: step.stored() for step in (*chain.stages, stage)}
+        provenance = {
+            "versions": self.identities.versions(cell.components),
+            "data_digest": chain.text.entry().digest,
+            "timings": {name: entry.seconds for name, entry in entries.items() if entry},
+            "cached": not stage.built,
+            "threads": self.context.threads,
+            "device": self.context.device,
+        }
+        return Finding("ok", None, outcome, provenance)
+
+    def _evaluation(self, cell: Cell, chain: Chain, evaluator: Evaluator) -> Stage[Outcome]:
+        context = replace(self.context, seed=cell.recipe.seed)
+        tokenizer, model = cell.recipe.effective_tokenizer, cell.recipe.model
+        tokens = partial(self.stages.tokens, chain.text, tokenizer, context=context)
+
+        def build(folder: Path, local: Context) -> None:
+            splits, trained = chain.text.value, chain.trained()
+            trial = Trial(
+                trained, cell.corpus, splits, cell.split, local, lambda s: tokens(s).value
+            )
+            with threadpool_limits(local.threads):
+                outcome = Outcome.of(evaluator, trial)
+            self.identities.check_files(evaluator)
+            outcome.save(folder)
+
+        # Scoring runs the code of the corpus, tokenizer and model too, not only the evaluator's.
+        code = [self.identities.of(part) for part in (cell.corpus, tokenizer, model) if part]
+        recipe = [self.identities.recipe(evaluator, context), cell.split, code]
+        return Stage(self.store, context, "evaluation", recipe, chain.stages, build, Outcome.load)

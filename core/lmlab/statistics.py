@@ -1,0 +1,90 @@
+"""Bootstrap intervals over test items.
+
+Every cell is resampled with the same draws, so the difference between two cells' replicates is
+the paired bootstrap of their difference.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from lmlab.kernels import Array
+
+REPLICATES = 1000
+_GROUPS = 2000  # more items than this are dealt at random into groups, which are resampled
+
+
+@lru_cache(maxsize=4)
+def _draws(items: int) -> Array:
+    """(replicates, items): how often each resample holds each item."""
+    picks = np.random.default_rng(0).integers(items, size=(REPLICATES, items), dtype=np.int32)
+    return np.stack([np.bincount(row, minlength=items) for row in picks]).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The metric is Σ numerators ÷ Σ denominators; without denominators, the mean."""
+
+    numerators: Array
+    denominators: Array | None = None
+
+    def replicates(self) -> Array:
+        size = len(self.numerators)
+        groups = np.random.default_rng(1).permutation(size) % _GROUPS
+        denominators = np.ones(size) if self.denominators is None else self.denominators
+        draws = _draws(min(size, _GROUPS))
+        # einsum rather than BLAS, whose sums depend on the number of threads
+        top, bottom = (
+            np.einsum("rg,g->r", draws, np.bincount(groups, values))
+            for values in (self.numerators, denominators)
+        )
+        with np.errstate(all="ignore"):
+            return top / bottom
+
+
+@dataclass(frozen=True)
+class RankCorrelation:
+    """The metric is Spearman's correlation of two columns."""
+
+    first: Array
+    second: Array
+
+    def value(self, weights: Array | None = None) -> float:
+        """With `weights`, as if each item were repeated that often. NaN if a column is constant."""
+        weights = np.ones(len(self.first)) if weights is None else weights
+        x, y = (_centred_ranks(column, weights) for column in (self.first, self.second))
+        with np.errstate(all="ignore"):
+            spread = np.sqrt((weights * x * x).sum() * (weights * y * y).sum())
+            return float((weights * x * y).sum() / spread)
+
+    def replicates(self) -> Array:
+        rng, size = np.random.default_rng(0), len(self.first)
+        draws = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(REPLICATES))
+        return np.array([self.value(weights) for weights in draws])
+
+
+Items = Ratio | RankCorrelation
+
+
+def _centred_ranks(values: Array, weights: Array) -> Array:
+    _, level = np.unique(values, return_inverse=True)
+    tied = np.bincount(level, weights)
+    return (np.cumsum(tied) - tied / 2 - weights.sum() / 2)[level]
+
+
+def interval(replicates: Array) -> list[float] | None:
+    """The central 95% of the replicates, or None if the metric is often undefined."""
+    finite = replicates[np.isfinite(replicates)]
+    if len(finite) < 0.95 * len(replicates):
+        return None
+    return np.quantile(finite, [0.025, 0.975]).tolist()
+
+
+def over_seeds(replicates: Sequence[Array], draw: int) -> Array:
+    """Replicates of the mean over seeds, with the seeds resampled as well as the items."""
+    seeds = np.random.default_rng(draw).integers(
+        len(replicates), size=(len(replicates), REPLICATES)
+    )
+    return np.take_along_axis(np.stack(replicates), seeds, axis=0).mean(axis=0)

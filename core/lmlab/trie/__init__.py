@@ -1,0 +1,6 @@
+"""Counting and looking up n-grams: the engine under the speller and the count-based models."""
+
+from lmlab.trie.counting import Counts, Smoothing, count
+from lmlab.trie.model import Level, Trie
+
+__all__ = ["Counts", "Level", "Smoothing", "Trie", "count"]

@@ -1,0 +1,139 @@
+"""The loops of `counting`. A group is the positions at which one n-gram occurs in the stream."""
+
+import numpy as np
+
+from lmlab.kernels import Array, kernel, prefetch
+from lmlab.tokens import END, START
+
+u64 = np.uint64  # an unsigned index spares numba's test for a negative one
+
+
+@kernel
+def collect(stream: Array, low: int, cursors: Array, positions: Array) -> None:
+    """Counting sort of the positions whose token is one of the `len(cursors)` from `low` on."""
+    for position in range(len(stream)):
+        bucket = u64(stream[position] - low)
+        if bucket < u64(len(cursors)):
+            positions[u64(cursors[bucket])] = position
+            cursors[bucket] += 1
+
+
+@kernel
+def extend(
+    stream: Array,
+    depth: int,
+    bits: int,
+    parents: Array,
+    bounds: Array,
+    positions: Array,
+    keys: Array,
+    spare: Array,
+    ids: Array,
+    groups: Array,
+    starts: Array,
+) -> int:
+    """Split each group by the token `depth` places on, and return the number of new groups.
+
+    `parents` and `bounds` describe the old groups, `ids` and `groups` the new ones; `starts`
+    gets each old group's first new one. `positions` is reordered in place.
+    """
+    total, last = bounds[len(parents)], len(stream) - 1
+    for i in range(total):
+        prefetch(stream, positions[u64(min(i + 24, total - 1))] + depth)
+        position = np.int64(positions[i])
+        keys[i] = np.int64(stream[u64(min(position + depth, last))]) << 32 | position
+    histogram = np.empty(2048, np.int32)
+    nodes = size = 0
+    for parent in range(len(parents)):
+        starts[parent] = nodes
+        if parents[parent] == END:
+            continue
+        low, high = np.int64(bounds[parent]), np.int64(bounds[parent + 1])
+        if high - low > 32:
+            _radix_sort(keys[low:high], spare[low:high], bits, histogram)
+        else:
+            for i in range(low + 1, high):
+                key, j = keys[u64(i)], i
+                while j > low and keys[u64(j - 1)] > key:
+                    keys[u64(j)] = keys[u64(j - 1)]
+                    j -= 1
+                keys[u64(j)] = key
+        previous = -1
+        for i in range(low, high):
+            token = keys[u64(i)] >> 32
+            ids[u64(nodes)] = token
+            groups[u64(nodes)] = size
+            nodes += token != previous
+            previous = token
+            positions[u64(size)] = keys[u64(i)] & 0xFFFFFFFF
+            size += 1
+    groups[nodes] = size
+    return nodes
+
+
+@kernel
+def _radix_sort(keys: Array, spare: Array, bits: int, histogram: Array) -> None:
+    """Stable sort by the `bits` bits above the low 32, with narrower digits for fewer keys."""
+    widest = 7 if len(keys) < 512 else 11
+    passes = (bits + widest - 1) // widest
+    width = (bits + passes - 1) // passes
+    mask = (1 << width) - 1
+    for shift in range(32, 32 + bits, width):
+        for digit in range(mask + 1):
+            histogram[digit] = 0
+        for i in range(len(keys)):
+            spare[i] = keys[i]
+            histogram[u64(keys[i] >> shift & mask)] += 1
+        total = 0
+        for digit in range(mask + 1):
+            total, histogram[digit] = total + histogram[digit], total
+        for key in spare:
+            bucket = u64(key >> shift & mask)
+            keys[u64(histogram[bucket])] = key
+            histogram[bucket] += 1
+
+
+@kernel
+def count_predecessors(
+    stream: Array, positions: Array, groups: Array, seen: Array, counts: Array
+) -> None:
+    """Replace counts by continuation counts. `seen` is all false before and after."""
+    for group in range(len(counts)):
+        low, high = groups[group], groups[group + 1]
+        if high - low < 2 or stream[u64(positions[u64(low)])] == START:
+            continue
+        distinct = 0
+        for i in range(low, high):
+            before = u64(stream[u64(positions[u64(i)] - 1)])
+            distinct += not seen[before]
+            seen[before] = True
+        for i in range(low, high):
+            seen[u64(stream[u64(positions[u64(i)] - 1)])] = False
+        counts[group] = distinct
+
+
+@kernel
+def smooth(
+    counts: Array,
+    starts: Array,
+    discounts: Array,
+    pseudo_count: float,
+    per_type: float,
+    weights: Array,
+    backoffs: Array,
+) -> None:
+    """The formula of `Smoothing`, for a run of contexts."""
+    for context in range(len(backoffs)):
+        low, high = starts[context] - starts[0], starts[context + 1] - starts[0]
+        total, types, discounted = 0, 0, 0.0
+        for i in range(low, high):
+            count = counts[u64(i)]
+            total += count
+            types += count > 0
+            discounted += discounts[u64(min(count, 3))]
+        reserved = pseudo_count + per_type * types
+        scale = 1 / (total + reserved) if total else 0.0
+        for i in range(low, high):
+            count = counts[u64(i)]
+            weights[u64(i)] = (count - discounts[u64(min(count, 3))]) * scale
+        backoffs[context] = (discounted + reserved) * scale if total else 1.0

@@ -1,0 +1,148 @@
+"""An n-gram model as a sorted trie, and the one recursion that every smoothing shares:
+
+    P(x | c) = weight(c, x) + backoff(c) · P(x | c without its first token)
+
+It ends in the uniform distribution, and skips contexts that were never seen.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lmlab import ragged
+from lmlab.kernels import Array, thread_map
+from lmlab.stored import Stored
+from lmlab.tokens import START, Contexts, Tokens
+from lmlab.trie import lookup_kernels as kernels
+
+_BLOCK = 1 << 15
+_RULES = {
+    "interpolate": kernels.INTERPOLATE,
+    "top-order": kernels.TOP_ORDER,
+    "back-off": kernels.BACK_OFF,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Level(Stored):
+    """The n-grams of one order, sorted. Their contexts are the n-grams of the level above."""
+
+    tokens: Array  # int32, by n-gram: its last token
+    weights: Array  # float32, by n-gram
+    starts: Array  # int32, by context, and one more: its first n-gram
+    backoffs: Array  # float32, by context
+
+    def children(self, contexts: Array, ids: Array) -> Array:
+        """The n-gram that extends each context by each id; negative where there is none."""
+        nodes = np.empty(len(ids), np.int32)
+        kernels.descend(self.tokens, self.starts, contexts, ids, nodes)
+        return nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Trie(Stored):
+    levels: list[Level]
+    """The first has one context, and one n-gram for every id."""
+    shares: list[float]
+    """By order, the share that its own estimate gets; the shorter context gets the rest."""
+    rule: Literal["interpolate", "top-order", "back-off"] = "interpolate"
+    """`top-order` backs off straight to the uniform distribution. `back-off` takes a weight
+    that isn't 0 as the whole probability, as ARPA files do."""
+
+    def __post_init__(self) -> None:
+        contexts = 1
+        for level in self.levels:
+            arrays = level.tokens, level.weights, level.starts, level.backoffs
+            size = len(level.tokens)
+            shapes = [
+                ((size,), "i4"),
+                ((size,), "f4"),
+                ((contexts + 1,), "i4"),
+                ((contexts,), "f4"),
+            ]
+            if [(array.shape, array.dtype) for array in arrays] != shapes:
+                raise ValueError("the arrays of the n-gram trie don't fit together")
+            contexts = size
+
+    @property
+    def order(self) -> int:
+        return len(self.levels)
+
+    @property
+    def vocabulary_size(self) -> int:
+        return len(self.levels[0].tokens)
+
+    @property
+    def uniform(self) -> float:
+        return 1 / (self.vocabulary_size - 1)  # the start is never predicted
+
+    def walk(self, stream: Array) -> Iterator[tuple[Level, Array, Array]]:
+        """For each level: the context of, and the n-gram that ends at, each place in `stream`."""
+        if len(stream) and not 0 <= stream.min() <= stream.max() < self.vocabulary_size:
+            raise ValueError("a token id is outside the model's vocabulary")
+        nodes = stream
+        yield self.levels[0], np.zeros_like(stream), nodes
+        for level in self.levels[1:]:
+            contexts = np.empty_like(nodes)
+            contexts[:1], contexts[1:] = kernels.OUTSIDE, nodes[:-1]
+            nodes = level.children(contexts, stream)
+            yield level, contexts, nodes
+
+    def score(self, tokens: Tokens, threads: int = 1) -> Array:
+        """The natural log-probability of each token and each line's end."""
+        stream = tokens.marked()
+
+        def score_block(first: int) -> Array:
+            history = min(first, self.order - 1)
+            block = stream[first - history : first + _BLOCK]
+            probabilities = np.full(len(block), self.uniform)
+            for share, (level, *found) in zip(self.shares, self.walk(block), strict=True):
+                rule = share, _RULES[self.rule], self.uniform
+                kernels.combine(level.weights, level.backoffs, *rule, *found, probabilities)
+            with np.errstate(divide="ignore"):
+                return np.log(probabilities[history:][block[history:] != START])
+
+        firsts = range(0, len(stream), _BLOCK)
+        blocks = thread_map(score_block, firsts, threads if len(firsts) > 1 else 1)
+        return np.concatenate([np.empty(0), *blocks])
+
+    def next_probabilities(self, contexts: Contexts) -> Array:
+        """The recursion written out for whole distributions."""
+        probabilities = np.full((len(contexts), self.vocabulary_size), self.uniform)
+        for share, (level, nodes) in zip(self.shares, self._context_nodes(contexts), strict=True):
+            if self.rule == "top-order":
+                probabilities[nodes != kernels.OUTSIDE] = self.uniform
+            for row, node in zip(probabilities, nodes.tolist(), strict=True):
+                if node < 0:
+                    continue
+                seen = slice(level.starts[node], level.starts[node + 1])
+                ids, weights = level.tokens[seen], level.weights[seen].astype(np.float64)
+                row *= 1 - share + share * float(level.backoffs[node])
+                if self.rule == "back-off":
+                    row[ids[weights > 0]] = 0
+                row[ids] += share * weights
+        probabilities[:, START] = 0
+        return probabilities
+
+    def mass(self, contexts: Contexts, members: Array) -> Array:
+        """The probability that the next id is in the mask `members`. Not for `back-off`."""
+        uniform = self.uniform * np.count_nonzero(members[START + 1 :])
+        masses = np.full(len(contexts), uniform)
+        for share, (level, nodes) in zip(self.shares, self._context_nodes(contexts), strict=True):
+            distinct, inverse = np.unique(nodes[nodes >= 0], return_inverse=True)
+            ids, offsets = ragged.take_rows(level.tokens, level.starts, distinct)
+            weights, _ = ragged.take_rows(level.weights, level.starts, distinct)
+            sums = ragged.row_sums(weights * members[ids], offsets).astype(np.float32)
+            which = np.full_like(nodes, kernels.UNSEEN)
+            which[nodes >= 0] = inverse
+            rule = share, _RULES[self.rule], uniform
+            kernels.combine(sums, level.backoffs, *rule, nodes, which, masses)
+        return masses
+
+    def _context_nodes(self, contexts: Contexts) -> Iterator[tuple[Level, Array]]:
+        # A last column stands for the token to come: any id but the start will do.
+        windows = np.pad(contexts.last(self.order - 1), [(0, 0), (0, 1)], constant_values=1)
+        for level, nodes, _ in self.walk(windows.ravel()):
+            yield level, nodes[self.order - 1 :: self.order].copy()

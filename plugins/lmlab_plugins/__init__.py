@@ -1,0 +1,1 @@
+"""The built-in tokenizers, representations, language models and evaluators."""

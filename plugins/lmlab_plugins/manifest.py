@@ -1,0 +1,74 @@
+"""What this package offers. Every command loads it, so it imports no component."""
+
+from lmlab import Record, hookimpl
+
+_DEFAULTS = {"whitespace", "ngram", "perplexity", "agreement", "classify", "similarity"}
+
+# kind: (folder, [(name, module:Class, summary)])
+_COMPONENTS = {
+    "tokenizer": (
+        "tokenizers",
+        [
+            ("whitespace", "whitespace:Whitespace", "Words between white space"),
+            ("char", "characters:Char", "Unicode characters"),
+            ("byte", "characters:Byte", "UTF-8 bytes"),
+            ("one-hot", "one_hot:OneHot", "Words or characters as one-hot vectors"),
+            ("bpe", "bpe:Bpe", "Byte-pair encoding"),
+            ("unigram", "unigram:Unigram", "Unigram language model pieces"),
+            ("wordpiece", "wordpiece:WordPiece", "Longest-match pieces"),
+            ("pretrained", "pretrained:Pretrained", "A Hugging Face tokenizer or tokenizer.json"),
+        ],
+    ),
+    "representation": (
+        "representations",
+        [
+            ("bow", "bow:Bow", "Bag of words: counts, binary or TF-IDF"),
+            ("one-hot", "one_hot:OneHot", "One dimension for each token"),
+            ("cbow", "cbow:Cbow", "word2vec: the context predicts the centre"),
+            ("skipgram", "skipgram:Skipgram", "word2vec: the centre predicts the context"),
+            ("fasttext", "fasttext:Fasttext", "Vectors from character n-grams"),
+            ("vectors", "vectors:Vectors", "Vectors from a word2vec file"),
+        ],
+    ),
+    "language-model": (
+        "language_models",
+        [
+            ("ngram", "ngram.model:Ngram", "Smoothed n-gram counts"),
+            ("fixed-window", "fixed_window:FixedWindow", "Bengio's feed-forward network"),
+            ("lstm", "lstm:Lstm", "A recurrent network"),
+            ("transformer", "transformer:Transformer", "A small causal transformer"),
+            ("arpa", "arpa.model:Arpa", "An n-gram model from an ARPA file"),
+            ("hf", "hf:Hf", "A pretrained causal model"),
+            ("per-class", "per_class:PerClass", "One language model for each label"),
+        ],
+    ),
+    "evaluator": (
+        "evaluators",
+        [
+            ("perplexity", "perplexity:Perplexity", "Bits per byte and perplexity"),
+            ("breakdown", "breakdown:Breakdown", "Bits per byte by word frequency and length"),
+            ("agreement", "agreement:Agreement", "Subject-verb agreement across modifiers"),
+            ("pairs", "pairs:Pairs", "Minimal pairs, such as BLiMP's"),
+            ("classify", "classify:Classify", "Document classification"),
+            ("similarity", "similarity:Similarity", "Word similarity against ratings"),
+            ("analogy", "analogy:Analogy", "Word analogies"),
+            ("token-stats", "token_stats:TokenStats", "Fertility, compression and entropy"),
+            ("morphology", "morphology:Morphology", "Token boundaries against morphemes"),
+        ],
+    ),
+}
+
+
+@hookimpl
+def lmlab_components() -> list[Record]:
+    return [
+        Record(
+            kind,  # type: ignore[arg-type]
+            name,
+            f"lmlab_plugins.{folder}.{target}",
+            summary,
+            role="default" if name in _DEFAULTS else None,
+        )
+        for kind, (folder, components) in _COMPONENTS.items()
+        for name, target, summary in components
+    ]
