@@ -1,0 +1,49 @@
+"""Result rows as text, as an HTML page and as plots.
+
+Each format is imported when it is asked for, so that printing a table never loads matplotlib.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lmlab.errors import InputError, suggest
+from lmlab.report.escaping import printable
+
+__all__ = ["FORMATS", "printable", "render", "write_html"]
+
+FORMATS = ("table", "jsonl", "csv", "markdown", "latex")
+
+
+def render(
+    rows: Sequence[dict[str, Any]],
+    format: str = "table",
+    *,
+    width: int | None = None,
+    confounds: bool = False,
+) -> str:
+    """The rows in one of `FORMATS`, with no final line end.
+
+    A table fits into `width` columns, by default the terminal's. `confounds` adds each cell's
+    vocabulary size, parameters and context to the three formats that are made for reading.
+    """
+    if format not in FORMATS:
+        raise InputError(f"there is no format '{format}'; {suggest(format, FORMATS)}")
+    if format in ("jsonl", "csv"):
+        from lmlab.report import records
+
+        return records.as_jsonl(rows) if format == "jsonl" else records.as_csv(rows)
+    from lmlab.report import markup, terminal
+    from lmlab.report.ranking import rankings
+
+    if format == "table":
+        return "\n\n".join(terminal.table(r, width, confounds) for r in rankings(rows))
+    write = markup.markdown if format == "markdown" else markup.latex
+    return "\n\n".join(write(ranking, confounds) for ranking in rankings(rows))
+
+
+def write_html(rows: Sequence[dict[str, Any]], path: str | Path) -> None:
+    """One self-contained page, which works offline."""
+    from lmlab.report import page
+
+    page.write(rows, Path(path))

@@ -1,0 +1,111 @@
+"""A ranking as plain text that fits the terminal, with nothing cut off."""
+
+import re
+import shutil
+from dataclasses import replace
+from itertools import zip_longest
+
+from rich.cells import cell_len, chop_cells
+
+from lmlab.report.escaping import printable
+from lmlab.report.ranking import Ranking
+from lmlab.report.sheet import Column, Sheet
+
+_WORDS = r"(?<= )"
+_SPEC_PARTS = r"(?=[:+])|(?<=/)"
+_NARROWEST_SPEC = 10
+
+
+def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
+    """Where room is short: tighten, then move metrics to a block below, then fold the specs."""
+    width = width or shutil.get_terminal_size().columns
+    sheet = Sheet.of(ranking, confounds, brief=True)
+    keys, scores, others = (
+        [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
+        for group in (sheet.keys, sheet.scores, sheet.others)
+    )
+    heading = [sheet.title]
+    if not _fits(_tight(keys + scores + others), 1, width) or not _fits(keys + scores, 2, width):
+        shared = [c for c in keys if c.is_spec and len(set(c.cells)) == 1]
+        heading += [f"{column.header} {column.cells[0]}" for column in shared]
+        keys = [column for column in keys if column not in shared]
+    blocks = [keys + scores + others]
+    if not _fits(_tight(blocks[0]), 1, width):
+        blocks = [keys + scores, keys] if others else [keys + scores]
+        for column in others:
+            if len(blocks[-1]) > len(keys) and not _fits(_folded([*blocks[-1], column]), 2, width):
+                blocks.append(keys)
+            blocks[-1] = [*blocks[-1], column]
+    parts = [_paragraphs(heading, width), *(_block(block, width) for block in blocks)]
+    parts.append(_paragraphs(sheet.notes, width))
+    return "\n\n".join("\n".join(line.rstrip() for line in part) for part in parts if part)
+
+
+def _block(columns: list[Column], width: int) -> list[str]:
+    if not _fits(columns, 2, width):
+        columns = _tight(columns)
+    gap = 1 if _fits(columns, 1, width) and not _fits(columns, 2, width) else 2
+    widths = [_width(column) for column in columns]
+    specs = [index for index, column in enumerate(columns) if column.is_spec]
+    for _ in range(sum(widths) + gap * (len(columns) - 1) - width if specs else 0):
+        widest = max(specs, key=widths.__getitem__)
+        widths[widest] = max(widths[widest] - 1, min(widths[widest], _NARROWEST_SPEC))
+
+    def row(stacks: list[list[str]]) -> list[str]:
+        return [
+            (" " * gap).join(map(_padded, texts, widths, columns))
+            for texts in zip_longest(*stacks, fillvalue="")
+        ]
+
+    headers = [_wrap(c.header, size, _WORDS) for c, size in zip(columns, widths, strict=True)]
+    height = max(map(len, headers))
+    lines = row([[""] * (height - len(header)) + header for header in headers])
+    lines += row([["─" * size] for size in widths])
+    for cells in zip(*(column.cells for column in columns), strict=True):
+        lines += row([_wrap(*pair, _SPEC_PARTS, " ") for pair in zip(cells, widths, strict=True)])
+    return lines
+
+
+def _width(column: Column) -> int:
+    """A header can break between its words."""
+    return max(map(cell_len, [*column.cells, *column.header.split()]))
+
+
+def _fits(columns: list[Column], gap: int, width: int) -> bool:
+    return sum(map(_width, columns)) + gap * (len(columns) - 1) <= width
+
+
+def _tight(columns: list[Column]) -> list[Column]:
+    """`1.619±.012` for `1.619 ±0.012`."""
+    return [
+        c if c.is_spec else replace(c, cells=[re.sub(r" ±(0(?=\.))?", "±", t) for t in c.cells])
+        for c in columns
+    ]
+
+
+def _folded(columns: list[Column]) -> list[Column]:
+    """As wide as they need be if long specs take more than one line."""
+    return [replace(c, cells=[" " * min(_width(c), 22)]) if c.is_spec else c for c in columns]
+
+
+def _padded(text: str, size: int, column: Column) -> str:
+    padding = " " * (size - cell_len(text))
+    return text + padding if column.is_spec else padding + text
+
+
+def _paragraphs(texts: list[str], width: int) -> list[str]:
+    return [line for text in texts for line in _wrap(printable(text), width, _WORDS)]
+
+
+def _wrap(text: str, width: int, breaks: str, indent: str = "") -> list[str]:
+    """Break where `breaks` matches, and anywhere in a piece that is too long by itself."""
+    if cell_len(text) <= width:
+        return [text]
+    lines = [""]
+    for piece in re.split(breaks, text):
+        fits = cell_len(indent + piece.rstrip()) <= width
+        for part in [piece] if fits else chop_cells(piece, max(2, width - len(indent))):
+            if lines[-1] and cell_len(lines[-1] + part.rstrip()) > width:
+                lines.append(indent)
+            lines[-1] += part
+    return [line.rstrip() for line in lines]
