@@ -1,0 +1,73 @@
+"""`lmlab list`. It reads only manifests, so it imports no numpy, pydantic or rich."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import get_args
+
+import click
+
+from lmlab import registry
+from lmlab.manifest import API_VERSION, Kind
+
+
+@click.command("list")
+@click.option("--kind", type=click.Choice(get_args(Kind)), help="Only components of this kind.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for scripts.")
+def command(kind: str | None, as_json: bool) -> None:
+    """Show the installed components, their packages, and any that failed to load."""
+    entries = [entry for entry in registry.entries() if kind in (None, entry.record.kind)]
+    packages = _packages()
+    if as_json:
+        components = [
+            {"package": e.package, **{k: getattr(e.record, k) for k in ("kind", "name", "summary")}}
+            for e in entries
+        ]
+        click.echo(json.dumps({"api": API_VERSION, "components": components, "packages": packages}))
+        return
+    rows: list[Sequence[str]] = []
+    for each in get_args(Kind):
+        found = [entry for entry in entries if entry.record.kind == each]
+        rows += [[f"{each} (-{registry.FLAGS[each][0]})"]] if found else []
+        rows += [[f"  {spec_name(e)}", e.package, e.record.summary] for e in found]
+    rows += [[""], [f"packages (plugin API {API_VERSION})"]]
+    rows += [[f"  {p['package']}", p["version"], p["problem"] or "ok"] for p in packages]
+    click.echo(columns(rows))
+
+
+def _packages() -> list[dict[str, str]]:
+    """Each package once, however many entry points it has."""
+    claims = Counter((registry.FLAGS[e.record.kind], e.record.name) for e in registry.entries())
+    problems: dict[tuple[str, str], list[str]] = {}
+    for plugin in registry.plugins():
+        found = problems.setdefault((plugin.package, plugin.version), [])
+        found += [f"failed: {plugin.failure}"] if plugin.failure else []
+        found += [
+            f"the name '{record.name}' is used more than once: write {plugin.package}/{record.name}"
+            for record in plugin.records
+            if claims[registry.FLAGS[record.kind], record.name] > 1
+        ]
+    return [
+        {"package": package, "version": version, "problem": "; ".join(found)}
+        for (package, version), found in problems.items()
+    ]
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned plain text. A row's last cell, and so a heading, takes what room it needs."""
+    rows = [[_printable(cell) for cell in row] for row in rows]
+    widths = [
+        max((len(row[i]) for row in rows if i < len(row) - 1), default=0)
+        for i in range(max(map(len, rows)))
+    ]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def spec_name(entry: registry.Entry) -> str:
+    """The shortest name that is not ambiguous."""
+    rivals = registry.matches(entry.record.name, registry.FLAGS[entry.record.kind], wait=False)
+    return entry.full_name if len(rivals) > 1 else entry.record.name
