@@ -10,9 +10,10 @@ from typing import Any
 from lmlab.errors import InputError, suggest
 from lmlab.report.escaping import printable
 
-__all__ = ["FORMATS", "printable", "render", "write_html"]
+__all__ = ["FORMATS", "PLOT_FORMATS", "printable", "render", "write_html", "write_plots"]
 
 FORMATS = ("table", "jsonl", "csv", "markdown", "latex")
+PLOT_FORMATS = ("png", "svg", "pdf")
 
 
 def render(
@@ -47,3 +48,14 @@ def write_html(rows: Sequence[dict[str, Any]], path: str | Path) -> None:
     from lmlab.report import page
 
     page.write(rows, Path(path))
+
+
+def write_plots(
+    rows: Sequence[dict[str, Any]], folder: str | Path, format: str = "png"
+) -> list[Path]:
+    """Save each of the page's plots into `folder` as one of `PLOT_FORMATS`."""
+    if format not in PLOT_FORMATS:
+        raise InputError(f"there is no plot format '{format}'; {suggest(format, PLOT_FORMATS)}")
+    from lmlab.report import plots
+
+    return plots.write(rows, Path(folder), format)

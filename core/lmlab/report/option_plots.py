@@ -1,0 +1,68 @@
+"""Each metric against each swept option, with its interval."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from lmlab.report import drawing
+from lmlab.report.drawing import Plot, label
+from lmlab.report.ranking import Ranking
+from lmlab.report.sheet import words
+from lmlab.report.swept import PARTS, Swept, name_in, swept_options
+
+
+def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
+    """A curve may cross rankings, since options of the corpus and the evaluator sweep too."""
+    families: dict[tuple[str, ...], list[Ranking]] = {}
+    for ranking in rankings:
+        key = name_in(ranking.evaluator), name_in(ranking.corpus), ranking.split
+        families.setdefault(key, []).append(ranking)
+    for (evaluator, corpus, split), family in families.items():
+        first, *others = dict.fromkeys(name for ranking in family for name in ranking.metrics)
+        for swept in swept_options(family):
+            courses, omitted = drawing.spread_over(swept.courses, drawing.MOST_CURVES, "curves")
+            swept = replace(swept, courses=courses)
+            cells = [line for course in courses for _, line in course.points]
+            bars = any(line.interval(first) for line in cells)
+            caption = "Bars are 95% intervals of each cell alone. " * bars + omitted
+            rest = f"against {swept.owner} {swept.option}: {evaluator} on {corpus}, {split} split"
+            draw = partial(_draw, swept, better=family[0].better)
+            if any(line.has(first) for line in cells):
+                yield Plot(f"{words(first)} {rest}", partial(draw, [first]), caption)
+            if known := [name for name in others if any(line.has(name) for line in cells)]:
+                draw = partial(_draw, swept, known[:18], better=None)
+                yield Plot(f"Other metrics {rest}", draw, omitted, minor=True)
+
+
+def _draw(swept: Swept, metrics: list[str], figure: Figure, better: str | None) -> None:
+    values, courses = swept.values, swept.courses
+    places = {value: value if swept.is_numeric else x for x, value in enumerate(values)}
+    logarithmic = swept.is_numeric and values[0] > 0 and _grows_by_factors(values)
+    grid = drawing.panels(figure, len(metrics), 1.6) if metrics[1:] else [figure.add_subplot()]
+    for axes, metric in zip(grid, metrics, strict=True):
+        keys = []
+        for index, course in enumerate(courses):
+            points = sorted(course.points, key=lambda point: places[point[0]])
+            shift = 0 if swept.is_numeric else (index - (len(courses) - 1) / 2) * 0.4 / len(courses)
+            xs = [places[value] + shift for value, _ in points]
+            ys = [line.value(metric) if line.has(metric) else None for _, line in points]
+            bounds = [line.interval(metric) for _, line in points]
+            keys.append(drawing.curve(axes, index, xs, ys, bounds, swept.is_numeric))
+        if logarithmic:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        shown, _ = drawing.spread_over(values, 16, "values")
+        names = [f"{value:,}" if swept.is_numeric else str(value) for value in shown]
+        drawing.ticks(axes, [places[value] for value in shown], names)
+        direction = f" ({better} is better)" if better else ""
+        axes.set(xlabel=label(swept.option), ylabel=label(words(metric) + direction, 44))
+    telling = [part for part in PARTS if len({course.spec(part) for course in courses}) > 1]
+    names = [", ".join(filter(None, map(course.spec, telling))) for course in courses]
+    drawing.legend(figure, keys, names)
+
+
+def _grows_by_factors(values: list[float]) -> bool:
+    """Whether the steps widen, as in 500, 2,000, 8,000, and so call for a log scale."""
+    return len(values) > 2 and values[-1] - values[-2] >= 3 * (values[1] - values[0])

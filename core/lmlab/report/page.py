@@ -1,0 +1,102 @@
+"""The HTML report: one file that loads nothing and runs nothing."""
+
+import base64
+import io
+import shlex
+import warnings
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from lmlab.files import replacing
+from lmlab.grid import OWN_TOKENIZER
+from lmlab.report import cell_plots, option_plots, records
+from lmlab.report.drawing import Plot
+from lmlab.report.escaping import printable
+from lmlab.report.ranking import Ranking, rankings
+from lmlab.report.sheet import Sheet, number, words
+from lmlab.report.swept import PARTS
+from lmlab.rows import Row
+
+
+def write(rows: Sequence[Row], path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(html(rows), encoding="utf-8")
+
+
+def html(rows: Sequence[Row]) -> str:
+    environment = jinja2.Environment(
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"number": number, "words": words, "image": _image}
+    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    tables = rankings(rows)
+    facts = [row["provenance"] for row in rows]
+    return environment.from_string(source).render(
+        corpora=_distinct(row["corpus"] for row in rows),
+        counts={part: len({row[part] for row in rows} - {None}) for part in (*PARTS[1:], "seed")},
+        sections=[(r, Sheet.of(r, confounds=True), [*cell_plots.of_ranking(r)]) for r in tables],
+        options=list(option_plots.of_options(tables)),
+        learning=list(cell_plots.learning_curves(tables)),
+        samples=_samples(tables),
+        commands=_distinct(fact.get("command") for fact in facts) or [_command(rows)],
+        versions=_distinct(pair for fact in facts for pair in fact.get("versions", {}).items()),
+        digests=_distinct(
+            (r["corpus"], d) for r in rows if (d := r["provenance"].get("data_digest"))
+        ),
+        hardware=_distinct((f["threads"], f.get("device")) for f in facts if "threads" in f),
+        unrepeatable=_distinct(
+            r["model"] for r in rows if r["provenance"].get("repeatable") is False
+        ),
+        resolved={row[p]: o for row in rows for p in PARTS if (o := row["options"].get(p))},
+        jsonl=_data_address("application/jsonl", (records.as_jsonl(rows) + "\n").encode()),
+    )
+
+
+def _distinct(items: Any) -> list[Any]:
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _data_address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _image(plot: Plot) -> str:
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
+        plot.save(file, "svg")
+    return _data_address("image/svg+xml", file.getvalue())
+
+
+def _samples(tables: Sequence[Ranking]) -> dict[str, list[dict[str, list[str]]]]:
+    """By corpus and split, each sample sentence as each tokenizer cuts it."""
+    found: dict[str, list[dict[str, list[str]]]] = {}
+    for ranking in tables:
+        sentences = found.setdefault(f"{ranking.corpus}, {ranking.split}", [])
+        for row in (line.done[0] for line in ranking.cells if line.done):
+            own = row["tokenizer"] == OWN_TOKENIZER
+            for index, tokens in enumerate(row["provenance"].get("samples", [])):
+                sentences += [{}] * (index == len(sentences))
+                sentences[index][f"{row['model']} (its own)" if own else row["tokenizer"]] = tokens
+    return {where: sentences for where, sentences in found.items() if sentences}
+
+
+def _command(rows: Sequence[Row]) -> str:
+    """For rows that came from Python, where nobody typed a command."""
+    arguments = ["lmlab", "run"]
+    for part in PARTS:
+        specs = _distinct(row[part] for row in rows if row[part] != OWN_TOKENIZER)
+        arguments += [word for spec in specs for word in (f"-{part[0]}", spec)]
+    if rows:
+        seeds = {row["seed"] for row in rows}
+        arguments += ["--seed", str(min(seeds)), "--seeds", str(len(seeds))]
+        arguments += ["--split", "test"] * (rows[0]["split"] == "test")
+    return shlex.join(arguments)
