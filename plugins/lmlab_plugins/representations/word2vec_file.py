@@ -1,0 +1,112 @@
+"""Reading word2vec's text and binary files, and GloVe's, which have no header.
+
+The header is `words dimensions`. A word follows, a space, and its numbers: in decimal up to the
+line's end, or as little-endian float32. Only ASCII white space separates.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from lmlab import Array, InputError, open_binary, read_lines
+
+Batch = tuple[list[bytes], Array]  # words, and their (words, dimensions) vectors
+
+_HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n?")
+_NOT_TEXT = re.compile(rb"[^\t\r\n -~]")
+_WIDEST = 1 << 16
+_ROWS = 1024
+
+
+def read_word2vec(path: Path, encoding: str = "utf-8") -> Iterator[Batch]:
+    """The file's rows, a batch at a time. The count in its header is checked at the end."""
+    with open_binary(path) as file:
+        header = _HEADER.fullmatch(file.readline(100))
+        sample = file.read(8 * _WIDEST)
+    if header and _is_binary(sample, int(header[2])):
+        return _read_binary(path, encoding, *_shape(path, header))
+    return _read_text(path, encoding)
+
+
+def _is_binary(sample: bytes, width: int) -> bool:
+    values = b"".join(sample.split(b" ", 1)[1:])
+    line = values.partition(b"\n")[0]
+    decimal = len(line.split()) in (width, width - 1) and len(line) >= width  # − 1: after a tab
+    if decimal and not _NOT_TEXT.search(line):
+        return False
+    return bool(_NOT_TEXT.search(values[: 4 * width]))
+
+
+def _shape(path: Path, header: re.Match[bytes]) -> tuple[int, int]:
+    count, width = int(header[1]), int(header[2])
+    if not count or not 0 < width <= _WIDEST:
+        claim = f"the header promises {count} vectors of {width} numbers"
+        raise InputError(f"{path}, line 1: {claim}; is it a word2vec file?")
+    return count, width
+
+
+def _miscounted(path: Path, count: int, found: int | str) -> InputError:
+    claim = f"the header of {path} promises {count} vectors, but it holds {found}"
+    return InputError(f"{claim}; the file is cut or damaged")
+
+
+def _read_text(path: Path, encoding: str) -> Iterator[Batch]:
+    numbered = enumerate(map(str.encode, read_lines(path, encoding)), 1)
+    lines = ((number, line) for number, line in numbered if line.strip())
+    if not (first := next(lines, None)):
+        raise InputError(f"{path} holds no vectors")
+    if header := _HEADER.fullmatch(first[1]):
+        count, width = _shape(path, header)
+    else:
+        count, width, lines_after = None, max(len(first[1].split()) - 1, 1), lines
+        lines = (line for line in chain([first], lines_after))
+    found = 0
+    while batch := list(islice(lines, _ROWS)):
+        rows = [line.split(None, 1) for _, line in batch]
+        if (values := _numbers(rows, width)) is None:
+            at = next(i for i, row in enumerate(rows) if _numbers([row], width) is None)
+            shown = batch[at][1][:40].decode(errors="ignore")
+            expected = f"expected a word and {width} finite numbers, with spaces between"
+            raise InputError(f"{path}, line {batch[at][0]}: {expected}, not {shown!r}…")
+        found += len(rows)
+        yield [row[0] for row in rows], values
+    if count not in (None, found):
+        raise _miscounted(path, count or 0, found)
+
+
+def _numbers(rows: list[list[bytes]], width: int) -> Array | None:
+    if any(len(row) < 2 or _NOT_TEXT.search(row[1]) for row in rows):
+        return None
+    try:
+        values = np.loadtxt([row[1] for row in rows], np.float32, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return values if values.shape == (len(rows), width) and np.isfinite(values).all() else None
+
+
+def _read_binary(path: Path, encoding: str, count: int, width: int) -> Iterator[Batch]:
+    record = re.compile(rb"\n?([^ \n]{1,10000}) (.{%d})" % (4 * width), re.DOTALL)
+    found, rest = 0, b""
+    with open_binary(path) as file:
+        file.readline()
+        while block := file.read(1 << 20):
+            data, end, words, rows = rest + block, 0, [], []
+            while found + len(words) < count and (match := record.match(data, end)):
+                words.append(match[1])
+                rows.append(match[2])
+                end = match.end()
+            rest = data[end:]
+            if not words:
+                break
+            values = np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
+            if not (finite := np.isfinite(values).all(axis=1)).all():
+                raise InputError(f"{path}: vector {found + finite.argmin() + 1} is not finite")
+            if encoding != "utf-8":
+                words = [word.decode(encoding, "replace").encode() for word in words]
+            found += len(words)
+            yield words, values
+    if found < count or rest.strip():
+        raise _miscounted(path, count, found if found < count else "more")

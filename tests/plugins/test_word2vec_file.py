@@ -1,0 +1,94 @@
+"""word2vec files: what is written is read back, by gensim too, and damage gets a clear error."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+from lmlab import RESERVED, Context, InputError, Strings, Tokens, TrainingData, Vocabulary, vectors
+from lmlab_plugins.representations.vectors import Vectors
+
+PIECES = [b"a", b" ", b" a", b"\t", "\xa0".encode(), b"\xe7\x8c", b"<s>", b"<0x20>", "猫".encode()]
+VOCABULARY = Vocabulary.of(PIECES)
+TABLE = np.random.default_rng(0).normal(size=(len(VOCABULARY), 4)).astype(np.float32)
+TABLE[:RESERVED] = 0
+CLEAN = "3 2\né 1 -2.5e-1\n\xa0 3 4\nb 5 6\n"
+
+
+def imported(path, **options):
+    return Vectors(path=path, **options).fit(TrainingData(VOCABULARY, Tokens.of([])), Context())
+
+
+@pytest.mark.parametrize("name", ["vectors.txt", "vectors.gz"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_awkward_tokens_survive_export_and_import(tmp_path, name, binary):
+    vectors.write_word2vec(tmp_path / name, VOCABULARY, TABLE, binary=binary)
+    assert np.array_equal(imported(tmp_path / name).token_vectors(), TABLE)
+    assert list(imported(tmp_path / name, limit=2).words) == PIECES[:2]
+    keyed = pytest.importorskip("gensim.models").KeyedVectors
+    peer = keyed.load_word2vec_format(str(tmp_path / name), binary=binary)
+    assert np.array_equal(peer.vectors, TABLE[RESERVED:])
+    peer.save_word2vec_format(str(tmp_path / "peer"), binary=binary)
+    assert np.array_equal(imported(tmp_path / "peer").token_vectors(), TABLE)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "encoding"),
+    [
+        ("clean", CLEAN.encode(), "utf-8"),
+        ("glove", CLEAN[4:].encode(), "utf-8"),
+        ("windows", ("\ufeff" + CLEAN.replace("\n", " \r\n\r\n")).encode(), "utf-8"),
+        ("tabs", CLEAN.replace(" ", "\t").rstrip().encode(), "utf-8"),
+        ("packed.gz", gzip.compress(CLEAN.encode(), mtime=0), "utf-8"),
+        ("wide", CLEAN.encode("utf-16"), "utf-16"),
+        ("old", CLEAN.encode("cp1252"), "cp1252"),
+    ],
+)
+def test_text_files_as_people_save_them(tmp_path, name, content, encoding):
+    (tmp_path / name).write_bytes(content)
+    fitted = imported(tmp_path / name, encoding=encoding)
+    found = fitted.unknown_vectors(Strings.of(["é", "\xa0", " b", "c"]))
+    assert found.tolist() == [[1, -0.25], [3, 4], [5, 6], [0, 0]]
+    if encoding != "utf-8":
+        with pytest.raises(InputError, match="encoding="):
+            imported(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no vectors"),
+        ("2 2\na 1 2\nb 1\n", "line 3: expected a word and 2 finite numbers"),
+        ("2 2\na 1 2\nb c 1 2\n", "line 3"),
+        ("1 2\na 1 nan\n", "line 2"),
+        ("1 2\na 1 1e99\n", "line 2"),
+        ("3 2\na 1 2\n", "promises 3 vectors, but it holds 1"),
+        ("1 2\na 1 2\nb 1 2\n", "promises 1 vectors, but it holds 2"),
+        ("999999999999 999999999999\na 1\n", "line 1"),
+        ("some ordinary text\n", "line 1"),
+    ],
+)
+def test_errors_name_the_place(tmp_path, content, message):
+    (tmp_path / "bad").write_text(content)
+    with pytest.raises(InputError, match=message):
+        imported(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_random_damage_is_an_input_error_or_leaves_usable_vectors(tmp_path, binary):
+    rng, path = np.random.default_rng(0), tmp_path / "damaged"
+    vectors.write_word2vec(path, VOCABULARY, TABLE, binary=binary)
+    whole, refused = path.read_bytes(), 0
+    for _ in range(300):
+        at = rng.integers(len(whole))
+        path.write_bytes(whole[:at] + rng.bytes(rng.integers(3)) + whole[at + rng.integers(9) :])
+        try:
+            assert np.isfinite(imported(path).token_vectors()).all()
+        except InputError as error:
+            assert str(path) in str(error)
+            refused += 1
+    assert refused > 100
+    for size in range(4, whole.rindex(b" ")):
+        path.write_bytes(whole[:size])
+        with pytest.raises(InputError):
+            imported(path)
