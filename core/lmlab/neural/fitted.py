@@ -1,0 +1,67 @@
+"""A trained network behind the language model interface."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from lmlab.kernels import Array
+from lmlab.models import FittedLanguageModel
+from lmlab.neural import hardware, weights
+from lmlab.neural.batches import buffers
+from lmlab.neural.clusters import Clusters
+from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.predictor import Predictor
+from lmlab.stored import save_in
+from lmlab.tokens import Contexts, Tokens
+
+_WEIGHTS = "weights.safetensors"
+
+
+class FittedNetwork(FittedLanguageModel):
+    def __init__(self, predictor: Predictor, facts: dict[str, Any]) -> None:
+        self.predictor = predictor
+        self.facts = facts
+        """How training went: the curves, the best epoch and the settings that it chose."""
+
+    def next_probabilities(self, contexts: Contexts) -> Array:
+        with self._computing():
+            return self.predictor.distributions(contexts)
+
+    def score(self, tokens: Tokens) -> Array:
+        with self._computing():
+            scores = [self.predictor.scores(*buffer) for buffer in buffers(tokens)]
+        return np.concatenate([np.empty(0), *scores])
+
+    def token_vectors(self) -> Array:
+        table = self.predictor.embedding.weight.detach().cpu().numpy()
+        return table[self.predictor.clusters.ranks]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "parameters": sum(parameter.numel() for parameter in self.predictor.parameters()),
+            "context_tokens": self.predictor.reader.length,
+            **self.facts,
+        }
+
+    def save(self, folder: Path) -> None:
+        save_in(folder / "clusters", self.predictor.clusters)
+        weights.save(folder / _WEIGHTS, self.predictor.tensors(), self.facts)
+
+    @classmethod
+    def restore(cls, model: NeuralLanguageModel, folder: Path) -> "FittedNetwork":
+        """Unlike `load`, this takes the options, which alone know how to build the network."""
+        with hardware.seeded(0, torch.device("cpu")):
+            predictor = Predictor(model, Clusters.load(folder / "clusters"))
+        return cls(predictor, weights.load(folder / _WEIGHTS, predictor.tensors()))
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        device = hardware.find_device(self.context.device)
+        if self.predictor.device.type != device.type:
+            self.predictor.to(device)
+        with hardware.threads(self.context.threads):
+            yield

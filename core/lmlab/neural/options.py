@@ -1,0 +1,107 @@
+"""The base class of neural language models, whose fields are the trainer's options."""
+
+import math
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from lmlab.context import Context
+from lmlab.models import (
+    LANGUAGE_MODEL,
+    VECTORS,
+    Capability,
+    FittedLanguageModel,
+    LanguageModel,
+    TrainingData,
+)
+from lmlab.neural.batches import Prefixes, Reader
+
+if TYPE_CHECKING:
+    from torch import nn
+
+# With these, a subclass changes a default and keeps the bounds and the description.
+LearningRate = Annotated[float, Field(gt=0, description="The peak learning rate.")]
+WeightDecay = Annotated[float, Field(ge=0, description="Weight decay, on matrices only.")]
+Clip = Annotated[float, Field(ge=0, description="The largest gradient norm; 0 for no clipping.")]
+EmbedDim = Annotated[int, Field(ge=1, le=4096, description="The width of a token's embedding.")]
+DropoutRate = Annotated[
+    float, Field(ge=0, le=0.95, description="The share of units dropped in training.")
+]
+ContextLength = Annotated[
+    int, Field(ge=1, le=8192, description="The most tokens that a prediction sees.")
+]
+
+
+class NeuralLanguageModel(LanguageModel):
+    """P(next token) = softmax(U·network(previous tokens) + c). Subclasses write `network`."""
+
+    offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL | VECTORS
+
+    epochs: int | None = Field(
+        None, ge=1, le=10_000, description="Passes over train; by default 1 to 8, by its size."
+    )
+    batch_size: int | None = Field(
+        None,
+        ge=1,
+        le=1 << 20,
+        description="Predictions a step; by default about the square root of those in train.",
+    )
+    optimizer: Literal["adamw", "adam"] = Field(
+        "adamw", description="adamw shrinks the weights; adam adds the decay to the gradient."
+    )
+    lr: LearningRate = 0.005
+    schedule: Literal["decay", "constant"] = Field(
+        "decay", description="Warm up and then fall linearly to 0, or keep the rate constant."
+    )
+    warmup: float = Field(
+        0.03, ge=0, lt=1, description="The share of training over which the rate rises."
+    )
+    weight_decay: WeightDecay = 0.15
+    clip: Clip = 1.0
+    patience: int = Field(
+        3,
+        ge=0,
+        description="Stop after this many epochs with no gain on valid, and keep the best weights;"
+        " 0 keeps the last and needs no valid split.",
+    )
+    init: Literal["xavier", "torch"] = Field(
+        "xavier",
+        description="Xavier matrices, small embeddings and unigram biases, or torch's defaults.",
+    )
+    softmax: Literal["auto", "full", "adaptive"] = Field(
+        "auto", description="auto is adaptive for vocabularies of more than 1,000."
+    )
+    tie: bool = Field(True, description="Use the embeddings as the softmax's weights too.")
+
+    @abstractmethod
+    def network(self, vocabulary_size: int) -> "nn.Module":
+        """A new module from token ids to features, with the shapes that `reader` names.
+
+        It holds an `nn.Embedding(vocabulary_size, …)` called `embedding`. The ids that it gets
+        are renumbered by frequency, except for the reserved ones.
+        """
+
+    def reader(self) -> Reader:
+        """How the network is shown the text."""
+        return Prefixes()
+
+    def epochs_for(self, predictions: int) -> int:
+        return self.epochs or min(max(round(5e6 / predictions), 1), 8)
+
+    def batch_size_for(self, predictions: int) -> int:
+        return self.batch_size or min(max(2 ** round(math.log2(predictions) / 2), 32), 8192)
+
+    def tunes(self) -> bool:
+        return self.patience > 0
+
+    def fit(self, data: TrainingData, context: Context) -> FittedLanguageModel:
+        from lmlab.neural.trainer import train
+
+        return train(self, data, context)
+
+    def load(self, folder: Path) -> FittedLanguageModel:
+        from lmlab.neural.fitted import FittedNetwork
+
+        return FittedNetwork.restore(self, folder)

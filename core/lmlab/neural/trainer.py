@@ -1,0 +1,161 @@
+"""The training loop: minimise NLL = −Σ log P(xₜ | x₁ … xₜ₋₁) by minibatch gradient descent."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import torch
+from torch import nn
+
+from lmlab.context import Advance, Context
+from lmlab.errors import InputError, LmlabError
+from lmlab.kernels import Array
+from lmlab.models import TrainingData
+from lmlab.neural import hardware, weights
+from lmlab.neural.batches import Batch, buffers
+from lmlab.neural.clusters import Clusters
+from lmlab.neural.fitted import FittedNetwork
+from lmlab.neural.optimizer import Optimizer
+from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.predictor import Predictor
+from lmlab.tokens import Tokens
+
+_FULL_SOFTMAX_LIMIT = 1000  # ids
+
+
+def train(model: NeuralLanguageModel, data: TrainingData, context: Context) -> FittedNetwork:
+    if not len(data.train):
+        raise InputError("the train split is empty")
+    with hardware.threads(context.threads):
+        fitted = Training(model, data, context).run()
+    fitted.use(context)
+    return fitted
+
+
+class Training:
+    """One fit. Each epoch has its own seed, so a resumed fit equals an uninterrupted one."""
+
+    def __init__(self, model: NeuralLanguageModel, data: TrainingData, context: Context) -> None:
+        self.model, self.data, self.context = model, data, context
+        self.epochs = model.epochs_for(data.train.predictions)
+        self.batch_size = model.batch_size_for(data.train.predictions)
+        self.device = hardware.find_device(context.device)
+
+        self.predictor = self._new_predictor().to(self.device)
+        self.optimizer = Optimizer(self.predictor, model)
+        self.best = weights.snapshot(self.predictor.tensors()) if model.patience else {}
+        self.curves: dict[str, list[float]] = {"train": [], "valid": []}
+        # The first lines of train show whether an epoch's last steps did harm.
+        first = [data.train[line][:64].tolist() for line in range(min(len(data.train), 16))]
+        self.probe = Tokens.of(first)
+        self.first_loss = max(self.predictor.loss(self.probe), math.log(len(data.vocabulary)))
+
+    def run(self) -> FittedNetwork:
+        checkpoint = self.context.checkpoints and self.context.checkpoints / "epoch.safetensors"
+        if checkpoint and checkpoint.exists():
+            with suppress(InputError):  # a damaged checkpoint costs only the work that it held
+                self.curves = weights.load(checkpoint, self._state())
+        predictions = self.data.train.predictions
+        with self.context.progress(type(self.model).__name__, self.epochs * predictions) as advance:
+            advance(self.done * predictions)
+            while not self._finished():
+                self._epoch(advance)
+                if checkpoint and not self._finished():
+                    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+                    weights.save(checkpoint, self._state(), self.curves)
+        if self.best_epoch < self.done:
+            weights.assign(self.predictor.tensors(), self.best)
+        self.predictor.zero_grad()
+        facts = {
+            "curves": self.curves,
+            "best_epoch": self.best_epoch,
+            "batch_size": self.batch_size,
+            "device": self.device.type,
+            "repeatable": self.device.type == "cpu",
+        }
+        return FittedNetwork(self.predictor, facts)
+
+    @property
+    def done(self) -> int:
+        """Epochs finished."""
+        return len(self.curves["train"])
+
+    @property
+    def best_epoch(self) -> int:
+        """The epoch whose weights are kept, counted from 1."""
+        valid = self.curves["valid"]
+        return 1 + int(np.argmin(valid)) if valid and self.model.patience else self.done
+
+    def _finished(self) -> bool:
+        return self.done == self.epochs or 0 < self.model.patience <= self.done - self.best_epoch
+
+    def _new_predictor(self) -> Predictor:
+        counts = np.zeros(len(self.data.vocabulary), np.int64)
+        for _, targets in buffers(self.data.train):
+            counts += np.bincount(targets, minlength=len(counts))
+        adaptive = {"auto": len(counts) > _FULL_SOFTMAX_LIMIT, "adaptive": True, "full": False}
+        with hardware.seeded(self._seed(0), torch.device("cpu")):
+            predictor = Predictor(self.model, Clusters.of(counts, adaptive[self.model.softmax]))
+            if self.model.init == "xavier":
+                predictor.initialise(counts)
+        for module in predictor.modules():
+            if isinstance(module, nn.Embedding) and self.device.type == "cpu":
+                module.sparse = True  # adds to the rows in use, and makes no new table each step
+        return predictor
+
+    def _epoch(self, advance: Advance) -> None:
+        predictions, seed = self.data.train.predictions, self._seed(self.done + 1)
+        total, seen, started = 0.0, 0, time.perf_counter()
+        self.predictor.train()
+        with hardware.seeded(seed, self.device), torch.enable_grad():
+            for batch, targets in self._batches(np.random.default_rng(seed)):
+                total += self._backward(batch, targets)
+                seen += len(targets)
+                self._check(total / seen)
+                middle = (seen - len(targets) / 2) / predictions
+                self.optimizer.step(progress=(self.done + middle) / self.epochs)
+                speed = seen / (time.perf_counter() - started)
+                note = f"epoch {self.done + 1}, loss {total / seen:.3f}, {speed:,.0f} tokens/s"
+                advance(len(targets), note)
+        self._check(self.predictor.loss(self.probe))
+        if self.data.valid:
+            valid = self.predictor.loss(self.data.valid)
+            if not math.isfinite(valid):  # a high loss here may be overfitting, which patience ends
+                self._check(valid)
+            self.curves["valid"].append(valid)
+        self.curves["train"].append(total / seen)
+        if self.best_epoch == self.done:
+            weights.assign(self.best, self.predictor.tensors())
+
+    def _batches(self, random: np.random.Generator) -> Iterator[tuple[Batch, Array]]:
+        for contexts, targets in buffers(self.data.train, random):
+            for batch in self.predictor.reader.batches(contexts, self.batch_size, random):
+                yield batch, self.predictor.clusters.ranks[targets[batch.rows]]
+
+    def _backward(self, batch: Batch, targets: Array) -> float:
+        """Compute the gradients and return the summed loss."""
+        features = self.predictor(batch)
+        # Dividing by the full size gives a short batch's tokens no more weight than the others.
+        loss, gradient = self.predictor.softmax.backward(features, targets, 1 / self.batch_size)
+        features.backward(gradient)
+        return loss
+
+    def _check(self, loss: float) -> None:
+        if not loss < 2 * self.first_loss + 10:  # NaN fails too
+            raise LmlabError(
+                f"training diverged in epoch {self.done + 1} (the loss went from "
+                f"{self.first_loss:.3g} to {loss:.3g}); lower the learning rate from lr={self.model.lr:g}"
+            )
+
+    def _seed(self, epoch: int) -> int:
+        return int(np.random.SeedSequence([self.context.seed % 2**64, epoch]).generate_state(1)[0])
+
+    def _state(self) -> weights.Tensors:
+        parts = {
+            "now": self.predictor.tensors(),
+            "best": self.best,
+            "adam": self.optimizer.tensors(),
+        }
+        return {f"{part}.{name}": t for part, group in parts.items() for name, t in group.items()}

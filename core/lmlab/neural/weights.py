@@ -1,0 +1,50 @@
+"""Named tensors, to and from safetensors files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from lmlab.errors import InputError
+
+Tensors = dict[str, Tensor]
+
+
+def snapshot(tensors: Tensors) -> Tensors:
+    """Copies, on the CPU."""
+    return {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+
+
+@torch.no_grad()
+def assign(tensors: Tensors, values: Tensors) -> None:
+    for name, tensor in tensors.items():
+        tensor.copy_(values[name])
+
+
+def save(path: Path, tensors: Tensors, facts: dict[str, Any]) -> None:
+    """Write the tensors and a JSON object. An interruption leaves the file that was there."""
+    partial = path.with_suffix(".partial")
+    save_file(snapshot(tensors), partial, {"facts": json.dumps(facts)})
+    partial.replace(path)
+
+
+def load(path: Path, tensors: Tensors) -> dict[str, Any]:
+    """Fill `tensors` and return the JSON object. If the file doesn't fit, nothing is changed."""
+    try:
+        with safe_open(path, "pt") as file:
+            values = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            facts = json.loads(file.metadata()["facts"])
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged ({error}); fit the model again") from error
+    if _shapes(values) != _shapes(tensors):
+        raise InputError(f"the weights in {path} don't fit the model's options; fit it again")
+    assign(tensors, values)
+    return facts
+
+
+def _shapes(tensors: Tensors) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in tensors.items()}

@@ -1,0 +1,83 @@
+"""The torch modules of the neural models, apart from their options so that those need no torch.
+
+Each maps ids to features; the trainer adds the softmax.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from lmlab.neural import Dropout
+from lmlab_plugins.language_models.fixed_window import FixedWindow
+from lmlab_plugins.language_models.lstm import Lstm
+from lmlab_plugins.language_models.transformer import Transformer
+
+_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "gelu": nn.GELU}
+
+
+class FixedWindowNetwork(nn.Module):
+    def __init__(self, options: FixedWindow, vocabulary_size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
+        self.hidden = nn.Linear(options.window * options.embed_dim, options.hidden)
+        self.activation = _ACTIVATIONS[options.activation]()
+        self.dropout = Dropout(options.dropout)
+        self.direct = options.direct
+
+    def forward(self, ids: Tensor) -> Tensor:  # (batch, window)
+        x = self.dropout(self.embedding(ids).flatten(1))  # (batch, window · embed_dim)
+        h = self.dropout(self.activation(self.hidden(x)))  # (batch, hidden)
+        return torch.cat([h, x], 1) if self.direct else h  # Uh + Dx = [U D][h x]
+
+
+class LstmNetwork(nn.Module):
+    def __init__(self, options: Lstm, vocabulary_size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
+        widths = [options.embed_dim] + [options.hidden] * (options.layers - 1)
+        self.layers = nn.ModuleList(
+            nn.LSTM(width, options.hidden, batch_first=True) for width in widths
+        )
+        self.dropout = Dropout(options.dropout)
+        for layer in self.layers:
+            # An open forget gate lets early training reach far back (Gers et al. 2000).
+            _, forget, _, _ = layer.get_parameter("bias_hh_l0").detach().chunk(4)
+            forget.fill_(1.0)
+
+    def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
+        x = self.dropout(self.embedding(ids))
+        for layer in self.layers:
+            x = self.dropout(layer(x)[0])  # (batch, time, hidden)
+        return x
+
+
+class TransformerNetwork(nn.Module):
+    def __init__(self, options: Transformer, vocabulary_size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
+        self.positions = nn.Embedding(options.context, options.embed_dim)
+        self.dropout = Dropout(options.dropout)
+        self.blocks = nn.Sequential(*(Block(options) for _ in range(options.layers)))
+        self.norm = nn.LayerNorm(options.embed_dim)
+
+    def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
+        x = self.embedding(ids) + self.positions.weight[: ids.shape[1]]
+        return self.norm(self.blocks(self.dropout(x)))  # (batch, time, embed_dim)
+
+
+class Block(nn.Module):
+    def __init__(self, options: Transformer) -> None:
+        super().__init__()
+        width, self.heads = options.embed_dim, options.heads
+        self.attention_in = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.attention_out = nn.Linear(width, width)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
+        self.dropout = Dropout(options.dropout)
+
+    def forward(self, x: Tensor) -> Tensor:  # (batch, time, width)
+        projected = self.attention_in(x).unflatten(2, (3, self.heads, -1))
+        q, k, v = projected.permute(2, 0, 3, 1, 4)  # each (batch, heads, time, width ÷ heads)
+        mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + self.dropout(self.attention_out(mixed.transpose(1, 2).flatten(2)))
+        return x + self.dropout(self.feed_forward(x))
