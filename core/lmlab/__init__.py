@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from lmlab.strings import Strings, escape, unescape
     from lmlab.tables import TABLE_SUFFIXES, Column, read_table
     from lmlab.text import Lexicon, Text, find_words
-    from lmlab.tokenizer import FittedTokenizer, Tokenizer, WordTokenizer
+    from lmlab.tokenizer import FittedTokenizer, Tokenizer, WholeWords, WordTokenizer
     from lmlab.tokens import END, RESERVED, START, UNKNOWN, Contexts, Tokens
     from lmlab.trained import TrainedModel
     from lmlab.vocabulary import Spacing, Vocabulary
@@ -78,7 +78,7 @@ _EXPORTS = {
     "strings": "Strings escape unescape",
     "tables": "TABLE_SUFFIXES Column read_table",
     "text": "Lexicon Text find_words",
-    "tokenizer": "FittedTokenizer Tokenizer WordTokenizer",
+    "tokenizer": "FittedTokenizer Tokenizer WholeWords WordTokenizer",
     "tokens": "END RESERVED START UNKNOWN Contexts Tokens",
     "trained": "TrainedModel",
     "vocabulary": "Spacing Vocabulary",

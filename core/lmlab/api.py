@@ -52,6 +52,7 @@ class Sweep:
     runner: Runner
     cells: list[Cell]
     jobs: int
+    scheduler: str | None
 
     def plan(self) -> list[dict[str, Any]]:
         """The rows to come, each with the status `stored`, `to run` or `skipped`."""
@@ -65,7 +66,7 @@ class Sweep:
                 rows.append({**cell.recipe.labels, **row, "status": status, "reason": reason})
         return rows
 
-    def run(self, scheduler: str | None = None, command: str | None = None) -> Results:
+    def run(self, command: str | None = None) -> Results:
         done: dict[int, list[Finding]] = {}
 
         def results() -> Results:
@@ -75,7 +76,7 @@ class Sweep:
         try:
             with self.runner.context.progress("cells", len(self.cells)) as advance:
                 for index, found in workers.run_cells(
-                    self.runner, self.cells, self.jobs, scheduler
+                    self.runner, self.cells, self.jobs, self.scheduler
                 ):
                     done[index] = found
                     advance(1, f"{len(done)} of {len(self.cells)}")
@@ -94,10 +95,13 @@ def sweep(
     seed: int = 0,
     seeds: int = 1,
     jobs: int = 1,
+    scheduler: str | None = None,
     debug: bool = False,
     **settings: Unpack[Settings],
 ) -> Sweep:
     """Check a sweep without running it."""
+    if scheduler:  # this machine's cores say nothing about the workers'
+        settings["threads"] = settings.get("threads") or 1
     context = _prepare(settings, jobs)
     _check_choices(split, seed, seeds)
     chosen = Grid.of(corpus, tokenizers, models, evaluators, range(seed, seed + seeds))
@@ -117,7 +121,7 @@ def sweep(
                 runner.stages.chain(cell.corpus, cell.recipe).text.value["valid"]
         cells += found
     grid.require_a_fit(cells)
-    return Sweep(runner, cells, jobs)
+    return Sweep(runner, cells, jobs, scheduler)
 
 
 def run(
@@ -135,8 +139,9 @@ def run(
     **settings: Unpack[Settings],
 ) -> Results:
     """Evaluate every combination. Each argument is a spec, a component, or a list of them."""
-    how: Any = {"split": split, "seed": seed, "seeds": seeds, "jobs": jobs, "debug": debug}
-    return sweep(corpus, tokenizers, models, evaluators, **how, **settings).run(scheduler)
+    how: Any = {"split": split, "seed": seed, "seeds": seeds, "debug": debug}
+    how |= {"jobs": jobs, "scheduler": scheduler}
+    return sweep(corpus, tokenizers, models, evaluators, **how, **settings).run()
 
 
 def fit(

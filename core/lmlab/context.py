@@ -1,4 +1,4 @@
-"""What a stage may use besides its inputs: the seed, the hardware, disk space and a progress bar."""
+"""What a stage may use besides its inputs: the seed, the hardware, disk space and progress bars."""
 
 import os
 import sys

@@ -1,12 +1,13 @@
 """The evaluator interface."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from lmlab import ragged
 from lmlab.component import Component
 from lmlab.context import Context
 from lmlab.corpus import Corpus
@@ -19,6 +20,8 @@ from lmlab.tokens import Tokens
 
 if TYPE_CHECKING:
     from lmlab.trained import TrainedModel
+
+_BATCH_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,14 @@ class Trial:
     @cached_property
     def tokens(self) -> Tokens:
         return self.tokens_of(self.split)
+
+    def batches(self, description: str) -> Iterator[tuple[Text, Tokens]]:
+        """`text` and `tokens` in runs of the same lines, under a progress bar."""
+        runs = self.tokens.runs(ragged.row_ranges(self.text.lines.offsets, _BATCH_BYTES))
+        with self.context.progress(description, len(self.text)) as advance:
+            for text, tokens in zip(self.text.batches(_BATCH_BYTES), runs, strict=True):
+                yield text, tokens
+                advance(len(text))
 
     def tokens_of(self, split: str) -> Tokens:
         if self.stored_tokens:

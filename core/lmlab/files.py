@@ -81,12 +81,16 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         yield from block.removesuffix("\n").split("\n")
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of the file `path` if the block succeeds."""
+def check_writable(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InputError(f"cannot write {path}: {cause}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of the file `path` if the block succeeds."""
+    check_writable(path)
     if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
         yield path
         return

@@ -61,6 +61,10 @@ class FittedModel(Stored):
         """(vocabulary, dimensions)"""
         raise Unfit("the model has no token vectors")
 
+    def known_words(self) -> Strings | None:
+        """The model's own words, most frequent first, if they don't come from train."""
+        return None
+
     def unknown_vectors(self, pieces: Strings) -> Matrix | None:
         """Vectors for unknown tokens from their text, if the model can make them."""
         return None

@@ -100,7 +100,9 @@ class Stages:
 
         def build(folder: Path, context: Context) -> None:
             rng = np.random.default_rng(context.seed) if training else None
-            _encode(fitted.value, text.value[split], rng, context).save(folder)
+            encoded = _encode(fitted.value, text.value[split], rng, context)
+            self.identities.check_files(tokenizer)
+            encoded.save(folder)
 
         recipe = [self.identities.of(tokenizer), split, context.seed if training else None]
         return self._shared(context, "tokens", recipe, [text, fitted], build, Tokens.load)

@@ -7,6 +7,7 @@ the paired bootstrap of their difference.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,13 @@ class Ratio:
 
     numerators: Array
     denominators: Array | None = None
+    exponential: bool = False
+    """Whether the metric is e to that power, as perplexity is."""
+
+    def value(self) -> float:
+        """NaN if the denominators add up to 0."""
+        bottom = len(self.numerators) if self.denominators is None else self.denominators.sum()
+        return float(self._of(np.sum(self.numerators, dtype=np.float64), bottom))
 
     def replicates(self) -> Array:
         size = len(self.numerators)
@@ -40,8 +48,11 @@ class Ratio:
             np.einsum("rg,g->r", draws, np.bincount(groups, values))
             for values in (self.numerators, denominators)
         )
+        return self._of(top, bottom)
+
+    def _of(self, top: Any, bottom: Any) -> Any:
         with np.errstate(all="ignore"):
-            return top / bottom
+            return np.exp(top / bottom) if self.exponential else top / bottom
 
 
 @dataclass(frozen=True)

@@ -63,14 +63,15 @@ class Text(Stored):
             yield from batch.lines.texts()
 
     def take(self, rows: Array) -> "Text":
-        return Text.of(self.lines.take(rows), self.labels and self.labels.take(rows))
+        labels = None if self.labels is None else self.labels.take(rows)
+        return Text.of(self.lines.take(rows), labels)
 
     def batches(self, size: int = 1 << 22) -> Iterator["Text"]:
         """Runs of lines of about `size` bytes. They share the lexicon of the whole."""
         for start, stop in ragged.row_ranges(self.lines.offsets, size):
             ids, offsets = ragged.slice_rows(self.word_ids, self.word_offsets, start, stop)
             lines, labels = self.lines.slice(start, stop), self.labels
-            labels = labels and labels.slice(start, stop)
+            labels = None if labels is None else labels.slice(start, stop)
             yield Text(lines, self.lexicon, ids, offsets, self.single_spaced, labels)
 
     def word_spans(self) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -58,6 +59,16 @@ class WordTokenizer(FittedTokenizer):
             vars(self)["_last_lexicon"] = words, by_word
         tokens = by_word.take(text.word_ids)
         return Tokens(tokens.ids, tokens.offsets[text.word_offsets], tokens.unknown)
+
+
+@dataclass(eq=False)
+class WholeWords(WordTokenizer):
+    """Each word is one token."""
+
+    vocabulary: Vocabulary
+
+    def encode_words(self, words: Strings) -> Tokens:
+        return self.vocabulary.encode(words, np.arange(len(words) + 1))
 
 
 class Tokenizer(Component):

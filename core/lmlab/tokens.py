@@ -84,8 +84,12 @@ class Tokens(Stored):
 
     def batches(self, size: int) -> Iterator["Tokens"]:
         """Runs of whole lines of about `size` tokens."""
+        return self.runs(ragged.row_ranges(self.offsets, size))
+
+    def runs(self, ranges: Iterable[tuple[int, int]]) -> Iterator["Tokens"]:
+        """The lines of each range. The ranges begin at 0 and follow one another."""
         first = 0
-        for start, stop in ragged.row_ranges(self.offsets, size):
+        for start, stop in ranges:
             ids, offsets = ragged.slice_rows(self.ids, self.offsets, start, stop)
             last = min(first + np.count_nonzero(ids == UNKNOWN), len(self.unknown))
             yield Tokens(ids, offsets, self.unknown.slice(first, last))

@@ -1,6 +1,6 @@
 """A model that takes text: the cleaning, tokenizer, speller and fitted model together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from lmlab import ragged, scoring, vectors
 from lmlab.cleaning import Cleaning
 from lmlab.errors import InputError, Unfit
-from lmlab.files import replacing
+from lmlab.files import read_blocks, replacing
 from lmlab.kernels import Array
 from lmlab.models import Capability, FittedLanguageModel, FittedModel, Matrix, Model
 from lmlab.sampling import Sampling
@@ -62,11 +62,22 @@ class TrainedModel:
     def offers(self) -> frozenset[Capability]:
         return self.recipe.model.offers if self.recipe.model else frozenset()
 
+    @cached_property
+    def words(self) -> Strings:
+        """The words that the model was trained on, most frequent first."""
+        own = self.fitted.known_words()
+        return self.lexicon.types.take(self.lexicon.ranking()) if own is None else own
+
     def clean(self, lines: Lines) -> Text:
         """The lines cleaned as the training text was. A blank one stays, as an empty line."""
         if isinstance(lines, Text):
             return lines
         return Text.of(self.cleaning.documents([lines] if isinstance(lines, str) else lines))
+
+    def read(self, path: str | Path, encoding: str = "utf-8") -> Iterator[Text]:
+        """A file's lines in clean batches, blank ones included; `-` is standard input."""
+        for block in read_blocks(Path(path), encoding):
+            yield Text.of(self.cleaning.lines(block.removesuffix("\n")))
 
     def encode(self, lines: Lines) -> Tokens:
         text = self.clean(lines)
@@ -199,9 +210,8 @@ class TrainedModel:
 
     @cached_property
     def _unit_vectors(self) -> tuple[Strings, Matrix]:
-        words = self.lexicon.types.take(self.lexicon.ranking())
-        matrix, covered = self.word_vectors(words)
-        return words.take(covered), vectors.unit_rows(matrix[covered])
+        matrix, covered = self.word_vectors(self.words)
+        return self.words.take(covered), vectors.unit_rows(matrix[covered])
 
 
 def _shown(piece: bytes) -> str:

@@ -78,6 +78,7 @@ def combine(
         backoff = 1 - seen + seen * backoffs[u64(max(parent, 0))]
         if rule == TOP_ORDER and parent != OUTSIDE:
             shorter = uniform
-        elif rule == BACK_OFF and weight > 0:
-            shorter = 0.0
+        elif rule == BACK_OFF:
+            shorter *= (node < 0) | (weight < 0)
+            weight = max(weight, np.float32(0))
         probabilities[i] = share * weight + backoff * shorter

@@ -17,6 +17,10 @@ from lmlab.stored import Stored
 from lmlab.tokens import START, Contexts, Tokens
 from lmlab.trie import lookup_kernels as kernels
 
+MAX_ORDER = 64
+UNLISTED = -1.0
+"""Under `back-off`, the weight of an n-gram that is only the context of longer ones."""
+
 _BLOCK = 1 << 15
 _RULES = {
     "interpolate": kernels.INTERPOLATE,
@@ -48,8 +52,8 @@ class Trie(Stored):
     shares: list[float]
     """By order, the share that its own estimate gets; the shorter context gets the rest."""
     rule: Literal["interpolate", "top-order", "back-off"] = "interpolate"
-    """`top-order` backs off straight to the uniform distribution. `back-off` takes a weight
-    that isn't 0 as the whole probability, as ARPA files do."""
+    """`top-order` backs off straight to the uniform distribution. `back-off` takes a listed
+    n-gram's weight as its whole probability, as ARPA files do."""
 
     def __post_init__(self) -> None:
         contexts = 1
@@ -77,6 +81,20 @@ class Trie(Stored):
     @property
     def uniform(self) -> float:
         return 1 / (self.vocabulary_size - 1)  # the start is never predicted
+
+    def ngrams(self, order: int, start: int, stop: int) -> tuple[Array, Array]:
+        """(order, n-grams): the ids of a range of one order's n-grams; and each one's context."""
+        ids, nodes = np.empty((order, stop - start), np.int32), np.arange(start, stop)
+        contexts = []
+        for n in reversed(range(order)):
+            level = self.levels[n]
+            ids[n] = level.tokens[nodes]
+            ends = np.array([nodes[0], nodes[-1]], np.int32)
+            low, high = np.searchsorted(level.starts, ends, "right") - 1
+            bounds = np.clip(level.starts[low : high + 2], ends[0], ends[1] + 1)
+            nodes = np.repeat(np.arange(low, high + 1), np.diff(bounds))[nodes - ends[0]]
+            contexts.append(nodes)
+        return ids, contexts[0]
 
     def walk(self, stream: Array) -> Iterator[tuple[Level, Array, Array]]:
         """For each level: the context of, and the n-gram that ends at, each place in `stream`."""
@@ -121,7 +139,8 @@ class Trie(Stored):
                 ids, weights = level.tokens[seen], level.weights[seen].astype(np.float64)
                 row *= 1 - share + share * float(level.backoffs[node])
                 if self.rule == "back-off":
-                    row[ids[weights > 0]] = 0
+                    ids, weights = ids[weights >= 0], weights[weights >= 0]
+                    row[ids] = 0
                 row[ids] += share * weights
         probabilities[:, START] = 0
         return probabilities

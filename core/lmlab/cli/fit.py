@@ -1,0 +1,24 @@
+"""`lmlab fit`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lmlab.cli import flags
+
+
+@click.command()
+@flags.together(flags.corpus, flags.tokenizers, flags.models)
+@click.option("-o", "--output", type=flags.PATH, required=True, metavar="DIR", help="The folder.")
+@flags.together(flags.seed, flags.training)
+def command(corpus: Any, tokenizers: Any, models: Any, output: Path, **settings: Any) -> None:
+    """Train one model and save it with its tokenizer.
+
+    A single file is used whole, but for what the model needs for tuning.
+    """
+    from lmlab import api, model_folder
+
+    model_folder.check_target(output)
+    api.fit(corpus, tokenizers, models, **settings).save(output)
+    click.echo(f"Saved the model in {click.format_filename(output)}", err=True)

@@ -1,0 +1,77 @@
+"""`lmlab run`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from lmlab.cli import flags, output
+
+
+@click.command()
+@click.argument("file", type=flags.PATH, required=False, metavar="[FILE.toml]")
+@flags.together(flags.corpus, flags.tokenizers, flags.models, flags.evaluators)
+@flags.together(flags.split, flags.seed)
+@click.option("--seeds", type=click.IntRange(1), default=1, help="Repeat with this many seeds.")
+@flags.output
+@click.option("--dry-run", is_flag=True, help="Show the cells and which are stored.")
+@click.option("--jobs", type=click.IntRange(1), default=1, help="Cells to run at once.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the cells on a Dask cluster.")
+@flags.training
+@click.pass_context
+def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) -> None:
+    """Evaluate every combination and print a ranked table.
+
+    Repeat -c, -t, -m or -e to add alternatives, and sweep an option with a,b,c or 2..5. The
+    defaults are -c toy -t whitespace -m ngram. Flags override the experiment file.
+
+    \b
+    lmlab run -c corpus.txt -t char -t bpe:vocab_size=1000,8000 -m ngram:order=3..5
+    """
+    from lmlab import api, experiment, files
+
+    if file:
+        source = ctx.get_parameter_source
+        given |= experiment.read(
+            file, **{k: v for k, v in given.items() if source(k) is ParameterSource.COMMANDLINE}
+        )
+    shown = [given.pop(name) for name in ("format", "confounds", "report")]
+    if shown[-1]:
+        files.check_writable(shown[-1])
+    sweep = api.sweep(**given, debug=ctx.meta["debug"])
+    if dry_run:
+        return _show_plan(sweep.plan(), shown[0])
+    try:
+        results = sweep.run(ctx.meta["command"])
+    except api.Interrupted as interrupted:
+        if interrupted.results.rows:
+            output.show(interrupted.results, *shown[:2], None)
+        click.echo("Finished stages are stored; the same command resumes.", err=True)
+        raise
+    output.show(results, *shown)
+
+
+def _show_plan(plan: list[dict[str, Any]], format: str) -> None:
+    import json
+
+    from lmlab.report import printable
+
+    if format == "jsonl":
+        return output.write_lines(map(json.dumps, plan))
+    keys = ["status", "corpus", "tokenizer", "model", "evaluator", "seed"]
+    keys = [key for key in keys if key not in ("corpus", "seed") or _varies(plan, key)]
+    table = [keys, *([printable(str(_or_dash(row[key]))) for key in keys] for row in plan)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    output.write_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    counts = Counter(row["status"] for row in plan)
+    click.echo(", ".join(f"{count} {status}" for status, count in counts.items()), err=True)
+
+
+def _varies(plan: list[dict[str, Any]], key: str) -> bool:
+    return len({row[key] for row in plan}) > 1
+
+
+def _or_dash(value: Any) -> Any:
+    return "-" if value is None else value

@@ -1,0 +1,112 @@
+"""What a tokenizer does to text, with no model.
+
+Rényi efficiency (Zouhar et al. 2023) is log₂(Σ pᵅ) ÷ ((1 − α) · log₂ V), over the V token types
+that occur. All unknown tokens count as one type, since that is what a model sees.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import lmlab
+from lmlab import RESERVED, UNKNOWN, Array, Encoding, Evaluation, InputError, Metric, Ratio, Series
+from lmlab import Text, Tokens, Trial, ragged
+
+
+class TokenStats(lmlab.Evaluator):
+    """Fertility, compression, vocabulary use and entropy of the tokens of the evaluated text."""
+
+    metrics: ClassVar[Sequence[Metric]] = (
+        Metric("fertility", "lower", "Tokens for each white-space word."),
+        Metric("bytes_per_token", "higher", "Bytes of text for each token."),
+        Metric("whole_words", "higher", "The share of words that lie in one known token."),
+        Metric("vocabulary_use", "higher", "The share of the vocabulary that occurs.", False),
+        Metric("unknown_rate", "lower", "The share of tokens that are unknown."),
+        Metric("round_trip_failures", "lower", "Lines that their tokens don't spell.", False),
+        Metric("entropy", None, "Shannon entropy of the token frequencies, in bits.", False),
+        Metric("renyi_efficiency", "higher", "Rényi entropy as a share of its maximum."),
+        Metric("gini", "lower", "With parallel: how unequal the languages' token counts are."),
+    )
+
+    alpha: float = Field(2.5, ge=0, le=50, description="The order of the Rényi entropy.")
+    parallel: Path | None = Field(
+        None, description="A folder of aligned files, one a language; each gets a cost_NAME metric."
+    )
+    encoding: Encoding = "utf-8"
+
+    def check(self) -> None:
+        super().check()
+        self._translations()
+
+    def evaluate(self, trial: Trial) -> Evaluation:
+        text, tokens, size = trial.text, trial.tokens, len(trial.model.vocabulary)
+        words, whole, lost = np.diff(text.word_offsets), [], 0
+        for batch in trial.batches("tokenizing"):
+            whole.append(_whole_words(*batch, trial.model.tokenizer.spans(*batch)))
+            lost += len(trial.model.lost_lines(*batch))
+        items = {
+            "fertility": Ratio(tokens.lengths, words),
+            "bytes_per_token": Ratio(text.lines.lengths, tokens.lengths),
+            "whole_words": Ratio(np.concatenate(whole), words),
+            "unknown_rate": Ratio(np.diff(tokens.unknown_offsets), tokens.lengths),
+        }
+        counts = tokens.counts(size)
+        shares = counts[counts > 0] / len(tokens.ids)
+        with np.errstate(all="ignore"):
+            metrics = {name: item.value() for name, item in items.items()} | {
+                "vocabulary_use": np.count_nonzero(counts[RESERVED:]) / np.float64(size - RESERVED),
+                "round_trip_failures": lost,
+                "entropy": renyi_entropy(shares, 1),
+                "renyi_efficiency": renyi_entropy(shares, self.alpha) / np.log2(len(shares)),
+            }
+        reason = f"the tokenizer loses text in {lost:,} of {len(text):,} lines" if lost else None
+        if not self.parallel:
+            return Evaluation(metrics, items, reason)
+        encoded = {name: trial.model.encode(lines) for name, lines in self._translations().items()}
+        lengths = np.array([len(found.ids) for found in encoded.values()])
+        costs = dict(zip(encoded, lengths / lengths.min(), strict=True))
+        metrics |= {"gini": gini(lengths)} | {f"cost_{name}": cost for name, cost in costs.items()}
+        unknown = {name: len(found.unknown) / len(found.ids) for name, found in encoded.items()}
+        series = Series("Token cost by language", "language", "tokens ÷ the fewest", costs)
+        return Evaluation(metrics, items, reason, [series], {"unknown_rate_by_language": unknown})
+
+    def _translations(self) -> dict[str, list[str]]:
+        if not self.parallel:
+            return {}
+        paths = [path for path in sorted(self.parallel.glob("[!.]*")) if path.is_file()]
+        paths = [path for path in paths if not path.name.upper().startswith(("README", "LICEN"))]
+        stems = [path.name.partition(".")[0] for path in paths]
+        names = stems if len(set(stems)) == len(stems) else [path.name for path in paths]
+        texts = [list(filter(str.strip, lmlab.read_lines(path, self.encoding))) for path in paths]
+        if len(texts) < 2 or not texts[0]:
+            raise InputError(f"parallel={self.parallel} must be a folder with two or more texts")
+        for path, lines in zip(paths, texts, strict=True):
+            if len(lines) != len(texts[0]):
+                found = f"{path} has {len(lines)} lines and {paths[0].name} has {len(texts[0])}"
+                raise InputError(f"{found}; parallel files must be aligned")
+        return dict(zip(names, texts, strict=True))
+
+
+def renyi_entropy(shares: Array, alpha: float) -> float:
+    if alpha == 1:
+        return -(shares * np.log2(shares)).sum()
+    return np.log2((shares**alpha).sum()) / (1 - alpha)
+
+
+def gini(costs: Array) -> float:
+    """Half the mean absolute difference, over the mean: 0 when all are equal."""
+    return np.abs(costs[:, None] - costs).mean() / (2 * costs.mean())
+
+
+def _whole_words(text: Text, tokens: Tokens, spans: Array) -> Array:
+    """By line, the words that one known token covers."""
+    starts, stops = (spans + text.lines.offsets[ragged.row_of(tokens.offsets), None]).T
+    word_starts, word_stops = text.word_spans()
+    if not len(tokens.ids):
+        return np.zeros(len(text))
+    first = np.minimum(np.searchsorted(stops, word_starts, "right"), len(stops) - 1)
+    covers = (starts[first] <= word_starts) & (stops[first] >= word_stops)
+    return ragged.row_sums(covers & (tokens.ids[first] != UNKNOWN), text.word_offsets)

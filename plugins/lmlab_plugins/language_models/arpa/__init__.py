@@ -1,0 +1,1 @@
+"""The ARPA text format of back-off n-gram models, both ways."""

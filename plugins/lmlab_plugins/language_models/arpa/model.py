@@ -1,0 +1,60 @@
+"""An n-gram model that KenLM, SRILM or `lmlab export` wrote."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import Field
+
+import lmlab
+from lmlab import Array, Context, Encoding, FittedTokenizer, Text, Tokenizer, Tokens, Vocabulary
+from lmlab_plugins.language_models.arpa import reading
+from lmlab_plugins.language_models.ngram.model import FittedNgram
+
+
+@dataclass(eq=False)
+class _Renumbered(FittedTokenizer):
+    vocabulary: Vocabulary
+    inner: FittedTokenizer
+
+    def encode(self, text: Text) -> Tokens:
+        tokens = self.inner.encode(text)
+        return self.vocabulary.encode(self.inner.vocabulary.pieces_of(tokens), tokens.offsets)
+
+    def spans(self, text: Text, tokens: Tokens) -> Array:
+        return self.inner.spans(text, self.inner.encode(text))
+
+
+class ArpaTokens(Tokenizer):
+    """The cuts of another tokenizer, over an ARPA file's vocabulary."""
+
+    inner: Tokenizer
+    path: Path
+    encoding: Encoding
+
+    def fit(self, train: Text, context: Context) -> FittedTokenizer:
+        inner = self.inner.fit(train, context)
+        pieces = reading.Words.read(self.path, self.encoding).pieces
+        return _Renumbered(Vocabulary.of(pieces, inner.vocabulary.spacing), inner)
+
+    def load(self, folder: Path) -> FittedTokenizer:
+        return _Renumbered(
+            Vocabulary.load(folder / "vocabulary"), self.inner.load(folder / "inner")
+        )
+
+
+class Arpa(lmlab.LanguageModel):
+    """A back-off model from an ARPA file. `-t` cuts the text, and the file decides which tokens
+    are known. The corpus's train split fits only the speller."""
+
+    deterministic: ClassVar[bool] = True
+
+    path: Path = Field(description="The ARPA file, plain or compressed.")
+    encoding: Encoding = "utf-8"
+
+    def tokenizer(self, given: Tokenizer) -> Tokenizer:
+        return ArpaTokens(inner=given, path=self.path, encoding=self.encoding)
+
+    def fit(self, data: lmlab.TrainingData, context: Context) -> FittedNgram:
+        with context.progress("reading the ARPA file", None):
+            return FittedNgram(reading.read(self.path, self.encoding, context.threads), {})

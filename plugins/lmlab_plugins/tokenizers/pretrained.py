@@ -1,0 +1,100 @@
+"""A tokenizer that was trained elsewhere."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+import lmlab
+from lmlab import RESERVED, UNKNOWN, Array, Context, Strings, Text, Tokens, Vocabulary, ragged
+from lmlab_plugins import downloads
+from lmlab_plugins.tokenizers import library, pieces
+from lmlab_plugins.tokenizers.library import Definition
+
+
+@dataclass(eq=False)
+class FittedPretrained(lmlab.FittedTokenizer):
+    vocabulary: Vocabulary
+    definition: Definition
+    ids: Array
+    """Ours for each of the library's. Its unknown and special tokens are `UNKNOWN`."""
+
+    @classmethod
+    def read(cls, path: Path) -> "FittedPretrained":
+        definition = library.parse("".join(lmlab.read_blocks(path)), str(path))
+        model, added = definition["model"], definition["added_tokens"]
+        names = pieces.names_by_id(definition)
+        found = dict(zip(names, pieces.to_bytes(definition, list(names.values())), strict=True))
+        found |= {token["id"]: token["content"].encode() for token in added}
+        special = {token["id"] for token in added if token["special"]} | {model.get("unk_id")}
+        special |= {index for index, name in names.items() if name == model.get("unk_token")}
+        kept = sorted(found.keys() - special)
+        ids = np.full(max(found, default=0) + 1, UNKNOWN, np.int32)
+        ids[kept] = np.arange(len(kept)) + RESERVED
+        texts = [found[index] for index in kept]
+        probe = cls(Vocabulary.of(texts), definition, ids)
+        spaced = probe.decode(probe.encode(Text.of(["a"])))[0].startswith(b" ")
+        return cls(Vocabulary.of(texts, "prefix" if spaced else "none"), definition, ids)
+
+    def encode(self, text: Text) -> Tokens:
+        theirs, offsets = self._encoder.ids(text.lines)
+        ids = self.ids[theirs]
+        rows = ragged.row_sums(ids == UNKNOWN, offsets) > 0
+        lines = text.lines.take(rows)
+        found, found_offsets = ragged.take_rows(ids, offsets, rows)
+        origins = lines.offsets[ragged.row_of(found_offsets), None]
+        starts, stops = (self._encoder.spans(lines) + origins)[found == UNKNOWN].T
+        unknown = Strings(*ragged.take_spans(lines.data, starts, stops - starts))
+        return Tokens(ids, offsets, unknown.prefixed(self._space_of_unknown))
+
+    def spans(self, text: Text, tokens: Tokens) -> Array:
+        spans = self.vocabulary.spans(tokens)
+        lost = ~self.decode(tokens).equals(text.lines)
+        spans[np.repeat(lost, tokens.lengths)] = self._encoder.spans(text.lines.take(lost))
+        return spans
+
+    def export(self, format: str, path: Path) -> None:
+        path.write_text(json.dumps(self.definition, ensure_ascii=False), encoding="utf-8")
+
+    @property
+    def _space_of_unknown(self) -> bytes:
+        """These models' unknown token is a whole word, so it has a space like their others."""
+        return b" " * (self.definition["model"]["type"] in ("WordPiece", "WordLevel"))
+
+    @cached_property
+    def _encoder(self) -> library.Encoder:
+        model = {**self.definition["model"], "dropout": None}
+        if model["type"] == "Unigram":  # it lists its special tokens as pieces; no line has a \n
+            special = [[f"{name}\n", score] for name, score in model["vocab"]]
+            both = zip(model["vocab"], special, self.ids, strict=False)
+            model["vocab"] = [hidden if ours == UNKNOWN else piece for piece, hidden, ours in both]
+        return library.Encoder({**self.definition, "model": model})
+
+
+class Pretrained(lmlab.Tokenizer):
+    """A Hugging Face tokenizer. Its special tokens are never matched in text. One that loses
+    text, by folding case, say, gets no `bits_per_byte`."""
+
+    deterministic: ClassVar[bool] = True
+
+    name: str | None = Field(None, description="A model on the Hub, such as openai-community/gpt2.")
+    revision: str | None = Field(None, description="A branch, tag or commit of that model.")
+    path: Path | None = Field(None, description="A tokenizer.json, or a folder with one.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.name is None) == (self.path is None):
+            raise ValueError("give either name= or path=")
+        return self
+
+    def files(self) -> list[Path]:
+        if self.path:
+            return [self.path / "tokenizer.json" if self.path.is_dir() else self.path]
+        return [downloads.fetch(str(self.name), self.revision, "tokenizer.json")]
+
+    def fit(self, train: Text, context: Context) -> FittedPretrained:
+        return FittedPretrained.read(self.files()[0])
