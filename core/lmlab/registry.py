@@ -2,7 +2,9 @@
 
 import importlib
 import re
+import sys
 import threading
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -33,9 +35,17 @@ class Plugin:
 
     package: str
     version: str
+    module: str
+    """Its manifest."""
     records: list[Record] = field(default_factory=list)
     failure: str | None = None
     loading: threading.Thread | None = None
+
+    def wait(self) -> None:
+        """Give a slow manifest the time to finish."""
+        if self.loading:
+            self.loading.join(30)
+            self.loading = None
 
 
 @dataclass(frozen=True)
@@ -49,17 +59,21 @@ class Entry:
 
     def load(self) -> Any:
         """The component's class."""
+        from lmlab import sources
         from lmlab.component import Component
 
         if self.package == LOCAL:
             return _local[FLAGS[self.record.kind], self.record.name]
         module, _, name = self.record.target.partition(":")
         try:
-            cls = getattr(importlib.import_module(module), name)
+            if self.package != OWN:
+                sources.drop_stale_bytecode(module)
+            with redirect_stdout(sys.stderr):  # stdout is for results
+                cls = getattr(importlib.import_module(module), name)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.full_name} can't be loaded: {explain(error)}") from error
         is_component = isinstance(cls, type) and issubclass(cls, Component)
-        if not is_component or cls.kind != self.record.kind:
+        if not is_component or getattr(cls, "kind", None) != self.record.kind:
             raise InputError(f"{self.full_name}: {self.record.target} is not a {self.record.kind}")
         _entries_by_class[cls] = self
         return cls
@@ -75,15 +89,16 @@ def plugins() -> list[Plugin]:
     found = []
     for point in metadata.entry_points(group="lmlab"):
         about = point.dist.metadata if point.dist else {"Name": point.name, "Version": "?"}
-        plugin = Plugin(about["Name"], about["Version"])
+        plugin = Plugin(about["Name"], about["Version"], point.value.partition(":")[0].strip())
         found.append(plugin)
         if plugin.package == OWN:
             _load(plugin, point)
             continue
         plugin.failure = f"its manifest takes over {_PATIENCE} s to import; import less in it"
         plugin.loading = threading.Thread(target=_load, args=(plugin, point), daemon=True)
-        plugin.loading.start()
-        plugin.loading.join(_PATIENCE)
+        with redirect_stdout(sys.stderr):
+            plugin.loading.start()
+            plugin.loading.join(_PATIENCE)
     return sorted(found, key=lambda plugin: (plugin.package != OWN, plugin.package))
 
 
@@ -100,6 +115,8 @@ def _load(plugin: Plugin, point: metadata.EntryPoint) -> None:
             )
         for record in records:
             _check(record)
+        if len({(FLAGS[record.kind], record.name) for record in records}) < len(records):
+            raise InputError("two of its records for one flag have the same name")
         plugin.records, plugin.failure = records, None
     except (Exception, SystemExit) as error:
         plugin.failure = explain(error)
@@ -109,7 +126,11 @@ def _check(record: Record) -> None:
     if not isinstance(record, Record) or record.kind not in get_args(Kind):
         raise InputError(f"{record!r} is not a Record of a known kind")
     if record.api != API_VERSION:
-        raise InputError(f"it is for plugin API {record.api}, and this lmlab has {API_VERSION}")
+        older = "lmlab" if record.api > API_VERSION else "the plugin"
+        found = f"it is for plugin API {record.api}, and this lmlab has {API_VERSION}"
+        raise InputError(f"{found}; upgrade {older}")
+    if not re.fullmatch(r"[\w.]+:\w+", str(record.target)) or not isinstance(record.summary, str):
+        raise InputError(f"'{record.name}' needs a target such as module:Class, and a summary")
     if not re.fullmatch(r"[A-Za-z][\w.-]*", record.name):
         raise InputError(f"'{record.name}' is no name: use letters, digits, '-', '_' and '.'")
 
@@ -126,8 +147,7 @@ def matches(name: str, flag: str | None = None, wait: bool = True) -> list[Entry
     if found or not wait:
         return found
     for plugin in plugins():
-        if plugin.loading:
-            plugin.loading.join(30)
+        plugin.wait()
     return matches(name, flag, wait=False)
 
 
@@ -139,6 +159,12 @@ def find(name: str, flag: str) -> Entry:
     if not found:
         raise unknown(name, flag)
     return found[0]
+
+
+def spec_name(entry: Entry) -> str:
+    """The shortest name that is not ambiguous."""
+    rivals = matches(entry.record.name, FLAGS[entry.record.kind], wait=False)
+    return entry.full_name if len(rivals) > 1 else entry.record.name
 
 
 def unknown(name: str, flag: str | None) -> InputError:
@@ -170,6 +196,9 @@ def package_of(cls: Any) -> str:
 
 
 def _entries_near(cls: Any) -> list[Entry]:
+    for plugin in plugins():
+        if _top_level(plugin.module) == _top_level(cls.__module__):
+            plugin.wait()
     installed = [entry for entry in entries() if entry.package != LOCAL]
     return [e for e in installed if _top_level(e.record.target) == _top_level(cls.__module__)]
 
@@ -178,10 +207,17 @@ def _top_level(target: str) -> str:
     return re.split("[.:]", target)[0]
 
 
-def add_local(cls: Any) -> None:
+def add_local(cls: Any) -> Entry:
     """Register `MyTokenizer` as `my-tokenizer`, in place of an earlier class of that name."""
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", "-", cls.__name__).strip("-").lower()
     summary = (cls.__doc__ or "").strip().partition("\n")[0]
     record = Record(cls.kind, name, f"{cls.__module__}:{cls.__qualname__}", summary)
     _local[FLAGS[cls.kind], name] = cls
     _entries_by_class[cls] = Entry(LOCAL, record)
+    return _entries_by_class[cls]
+
+
+def forget_local(module: str | None) -> None:
+    """Drop the names that an earlier version of a plugin file had."""
+    for key in [key for key, cls in _local.items() if cls.__module__ == module]:
+        del _local[key]

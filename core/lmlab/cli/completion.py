@@ -28,10 +28,9 @@ def complete_names(flag: str | None) -> Completer:
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
         from lmlab import registry
-        from lmlab.cli.list import spec_name
 
         mixed, plus, last = typed.rpartition("+") if flag == "model" else ("", "", typed)
-        names = {spec_name(e): e.record.summary for e in registry.entries(flag)}
+        names = {registry.spec_name(e): e.record.summary for e in registry.entries(flag)}
         items = [
             CompletionItem(mixed + plus + name, help=" ".join(summary.split()))
             for name, summary in sorted(names.items())

@@ -12,7 +12,7 @@ import click
 
 from lmlab import registry
 from lmlab.cli.completion import complete_names
-from lmlab.cli.list import columns, spec_name
+from lmlab.cli.list import columns
 from lmlab.manifest import Kind
 
 _TYPES = {int: "integer", float: "number", bool: "true or false", str: "text", Path: "path"}
@@ -60,7 +60,7 @@ def reference() -> str:
 
 
 def _plain(entry: registry.Entry) -> str:
-    rows = [[f"{spec_name(entry)}: {entry.record.kind} from {entry.package}"]]
+    rows = [[f"{registry.spec_name(entry)}: {entry.record.kind} from {entry.package}"]]
     blocks = [columns(rows)]
     for part in _parts(entry):
         is_table = isinstance(part, _Table)

@@ -9,6 +9,7 @@ import click
 
 from lmlab import registry
 from lmlab.manifest import API_VERSION, Kind
+from lmlab.report import printable
 
 
 @click.command("list")
@@ -29,7 +30,7 @@ def command(kind: str | None, as_json: bool) -> None:
     for each in get_args(Kind):
         found = [entry for entry in entries if entry.record.kind == each]
         rows += [[f"{each} (-{registry.FLAGS[each][0]})"]] if found else []
-        rows += [[f"  {spec_name(e)}", e.package, e.record.summary] for e in found]
+        rows += [[f"  {registry.spec_name(e)}", e.package, e.record.summary] for e in found]
     rows += [[""], [f"packages (plugin API {API_VERSION})"]]
     rows += [[f"  {p['package']}", p["version"], p["problem"] or "ok"] for p in packages]
     click.echo(columns(rows))
@@ -55,19 +56,9 @@ def _packages() -> list[dict[str, str]]:
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Aligned plain text. A row's last cell, and so a heading, takes what room it needs."""
-    rows = [[_printable(cell) for cell in row] for row in rows]
+    rows = [[printable(cell) for cell in row] for row in rows]
     widths = [
         max((len(row[i]) for row in rows if i < len(row) - 1), default=0)
         for i in range(max(map(len, rows)))
     ]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def spec_name(entry: registry.Entry) -> str:
-    """The shortest name that is not ambiguous."""
-    rivals = registry.matches(entry.record.name, registry.FLAGS[entry.record.kind], wait=False)
-    return entry.full_name if len(rivals) > 1 else entry.record.name

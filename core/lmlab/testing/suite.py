@@ -1,0 +1,140 @@
+"""From specs to subjects, and from their promises to verdicts."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lmlab import grid, plugin_files, registry, splits
+from lmlab.component import Component
+from lmlab.context import Context
+from lmlab.errors import InputError
+from lmlab.specs import Choice, Spec
+from lmlab.strings import Strings
+from lmlab.testing import corpora, evaluators, language_models, models, second_process, tokenizers
+from lmlab.testing import every_kind as every
+from lmlab.testing.promise import Inapplicable, Promise, Verdict, described
+from lmlab.testing.subject import Sample, Subject
+from lmlab.text import Text
+
+_TRAIN_LINES, _HELD_OUT_LINES = 400, 60
+_DECLARED = [every.options_round_trip, every.light_manifest]
+_FITTED = [every.save_and_load, every.seed_repeats, every.deterministic]
+PROMISES: dict[str, list[Promise]] = {
+    "corpus": [*_DECLARED, *corpora.PROMISES, every.seed_repeats],
+    "tokenizer": [*_DECLARED, *tokenizers.PROMISES, *_FITTED],
+    "representation": [*_DECLARED, models.fits, *models.PROMISES, *_FITTED],
+    "language-model": [
+        *(*_DECLARED, models.fits, *language_models.PROMISES),
+        *(*models.PROMISES, *_FITTED),
+    ],
+    "evaluator": [*_DECLARED, *evaluators.PROMISES, every.seed_repeats, every.deterministic],
+}
+
+
+def check(
+    *components: str | Component,
+    corpus: Spec | None = None,
+    tokenizer: Spec | None = None,
+    expected: Mapping[str, float] | None = None,
+    plugins: tuple[str | Path | type[Component], ...] | list[Any] = (),
+) -> list[Verdict]:
+    """Check every promise of each component, given as an object, a name or a spec.
+
+    They are fitted on the first lines of `corpus`, and models through `tokenizer`; both default
+    as in a run. `expected` holds an evaluator's metrics on `uniform_model`.
+    """
+    plugin_files.load(plugins)
+    chosen = [choice for component in components for choice in _choices(component)]
+    with TemporaryDirectory(prefix="lmlab-", ignore_cleanup_errors=True) as root:
+        sample = cache(lambda: _sample(corpus, tokenizer, Path(root)))
+        subjects = []
+        for choice in chosen:
+            data = None if choice.component.kind == "corpus" else _suited(sample(), choice)
+            folder = Path(mkdtemp(dir=root))
+            subjects.append(Subject(choice.label, choice.component, data, folder, expected or {}))
+        with threadpool_limits(1):
+            second_process.ask(subjects)
+            return [verdict for subject in subjects for verdict in _verdicts(subject)]
+
+
+def assert_conforms(*components: str | Component, **how: Any) -> None:
+    """For pytest: `check`, with an `AssertionError` that describes each broken promise."""
+    __tracebackhide__ = True
+    if failed := [v for v in check(*components, **how) if v.status == "failed"]:
+        raise AssertionError("\n".join(map(str, failed)))
+
+
+def _choices(given: str | Component) -> list[Choice]:
+    """A name stands for every component that has it and takes the spec's options."""
+    if isinstance(given, Component):
+        return grid.choices(given, registry.FLAGS[given.kind])
+    if not isinstance(given, str):
+        raise InputError(f"check takes a spec or a component object, not {given!r}")
+    name = re.split("[:+]", given)[0]
+    found, errors = [], [registry.unknown(name, None)]
+    for entry in registry.matches(name):
+        spec = registry.spec_name(entry) + given.removeprefix(name)
+        try:
+            found += grid.choices(spec, registry.FLAGS[entry.record.kind])
+        except InputError as error:
+            if name == given:
+                raise
+            errors.append(error)
+    if not found:
+        raise errors[-1]
+    return found
+
+
+def _sample(corpus: Spec | None, tokenizer: Spec | None, folder: Path) -> Sample:
+    def one(spec: Spec | None, flag: str) -> Any:
+        first, *others = grid.choices(spec, flag) or grid.defaults(flag)
+        if others:
+            raise InputError(f"check takes one {flag} to fit with, not {len(others) + 1}")
+        return first.component
+
+    source = one(corpus, "corpus")
+    source = source.model_copy(update={"limit": source.limit or _TRAIN_LINES})
+    read = splits.read(source, "split", Context(threads=1, folder=folder))
+    sizes = {"train": source.limit, read.default: _HELD_OUT_LINES}
+    heads: Any = {k: read[k].take(np.arange(min(n, len(read[k])))) for k, n in sizes.items()}
+    heads = {"valid": heads[read.default], "test": None, **heads}
+    return Sample(source, replace(read, **heads), one(tokenizer, "tokenizer"))
+
+
+def _suited(sample: Sample, choice: Choice) -> Sample:
+    """The sample, with made-up labels if the component needs labels and the corpus has none."""
+    unfit = getattr(choice.component, "unfit", lambda corpus, labelled: None)
+    if not unfit(sample.corpus, sample.splits.labelled):
+        return sample
+    if reason := unfit(sample.corpus, True):
+        raise InputError(f"{choice.label} can't be checked on this corpus: {reason}")
+
+    def labelled(text: Text) -> Text:
+        return replace(text, labels=Strings.of(("even", "odd")[n % 2] for n in text.lines.lengths))
+
+    texts: Any = {k: labelled(t) for k in splits.NAMES if (t := getattr(sample.splits, k))}
+    return replace(sample, splits=replace(sample.splits, **texts))
+
+
+def _verdicts(subject: Subject) -> Iterator[Verdict]:
+    kind, blocker = subject.component.kind, None
+    for promise in PROMISES[kind]:
+        verdict = Verdict(subject.label, kind, promise.name, promise.text, "ok")
+        try:
+            if blocker:
+                raise Inapplicable(f"{blocker} failed")
+            promise.test(subject)
+        except Inapplicable as reason:
+            verdict = replace(verdict, status="skipped", detail=str(reason))
+        except (Exception, SystemExit) as error:
+            detail = described(error)
+            verdict = replace(verdict, status="failed", detail=detail, remedy=promise.remedy)
+            blocker = promise.name if promise.essential else None
+        yield verdict

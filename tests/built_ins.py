@@ -1,0 +1,51 @@
+"""A small spec for every built-in, with the files that some of them need."""
+
+import json
+
+import lmlab
+from lmlab import registry
+
+TOY = "toy:train=300:valid=40:test=1"
+_NEURAL = ":epochs=1:embed_dim=16"
+
+
+def small_specs(folder):
+    """By kind. A built-in that is not named here gets its defaults."""
+    folder.mkdir(exist_ok=True)
+    (bpe,) = lmlab.fit_tokenizers(TOY, "bpe:vocab_size=300")
+    _write_gpt(folder / "gpt", bpe)
+    lmlab.fit(TOY, model="ngram:order=2").export("arpa", folder / "toy.arpa")
+    lmlab.fit(TOY, model="cbow:dim=8", threads=1).export("word2vec", folder / "toy.vec")
+    (folder / "pairs.tsv").write_text("good\tbad\nthe dog runs\tthe dogs run\na cats\ta cat\n")
+    (folder / "data").mkdir()
+    lines = [json.dumps({"text": f"line {number}"}) for number in range(99)]
+    (folder / "data" / "train.jsonl").write_text("\n".join(lines))
+    options = {
+        "files": f":path={folder / 'data'}",
+        "hub": f":name={folder / 'data'}",
+        **dict.fromkeys(("bpe", "unigram", "wordpiece"), ":vocab_size=300"),
+        "pretrained": f":path={folder / 'gpt'}",
+        **dict.fromkeys(("cbow", "skipgram", "fasttext"), ":dim=8:epochs=1"),
+        "vectors": f":path={folder / 'toy.vec'}",
+        **dict.fromkeys(("fixed-window", "lstm"), f"{_NEURAL}:hidden=16"),
+        "transformer": f"{_NEURAL}:layers=1",
+        "arpa": f":path={folder / 'toy.arpa'}",
+        "hf": f":path={folder / 'gpt'}",
+        "pairs": f":data={folder / 'pairs.tsv'}",
+    }
+    specs = {}
+    for entry in registry.entries():
+        if entry.package == "lmlab":
+            name = entry.record.name
+            specs.setdefault(entry.record.kind, []).append(name + options.get(name, ""))
+    return specs
+
+
+def _write_gpt(folder, tokenizer):
+    import torch
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 301, "n_positions": 32, "n_embd": 8, "n_layer": 1, "n_head": 1}
+    GPT2LMHeadModel(GPT2Config(**sizes, bos_token_id=300, eos_token_id=300)).save_pretrained(folder)
+    tokenizer.export("tokenizer-json", folder / "tokenizer.json")

@@ -1,0 +1,28 @@
+"""Every built-in passes `lmlab check`."""
+
+import pytest
+
+from built_ins import small_specs
+from lmlab import registry
+from lmlab.testing import check
+
+VARIANTS = ["bpe:vocab_size=300:dropout=0.2", "ngram:order=2+ngram:order=3"]
+BUILT_INS = [(e.record.kind, e.record.name) for e in registry.entries() if e.package == "lmlab"]
+
+
+@pytest.fixture(scope="module")
+def verdicts(tmp_path_factory):
+    by_kind = small_specs(tmp_path_factory.mktemp("built-ins"))
+    return check(*dict.fromkeys(spec for specs in by_kind.values() for spec in specs), *VARIANTS)
+
+
+@pytest.mark.parametrize(("kind", "name"), BUILT_INS)
+def test_it_keeps_its_promises(verdicts, kind, name):
+    own = [v for v in verdicts if (v.kind, v.component.partition(":")[0]) == (kind, name)]
+    assert not "\n".join(str(verdict) for verdict in own if verdict.status == "failed")
+    assert sum(verdict.status == "ok" for verdict in own) >= 5
+
+
+def test_check_says_what_a_component_needs(cli):
+    assert "as in arpa:path=" in cli("check arpa", code=2).stderr
+    assert "give either name= or path=" in cli("check pretrained", code=2).stderr

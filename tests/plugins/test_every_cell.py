@@ -1,0 +1,43 @@
+"""Every built-in tokenizer × model × evaluator is `ok`, or `skipped` for a true reason."""
+
+from itertools import product
+
+import lmlab
+from built_ins import TOY, small_specs
+
+# Written out, so that the test does not ask the components what they can do.
+NEURAL = {"fixed-window", "lstm", "transformer"}
+SCORERS = NEURAL | {"ngram", "arpa", "hf", "oracle"}
+EMBEDDERS = NEURAL | {"one-hot", "cbow", "skipgram", "fasttext", "vectors"}
+FITS = {
+    **dict.fromkeys(("perplexity", "breakdown", "agreement", "pairs"), SCORERS),
+    **dict.fromkeys(("similarity", "analogy"), EMBEDDERS),
+    "classify": EMBEDDERS | {"bow", "per-class"},
+    **dict.fromkeys(("token-stats", "morphology"), frozenset({None})),
+}
+
+
+def name(spec):
+    return spec and spec.partition(":")[0]
+
+
+def test_every_cell(tmp_path):
+    specs = small_specs(tmp_path)
+    models = specs["representation"] + specs["language-model"]
+    rows = lmlab.run(TOY, specs["tokenizer"], models, specs["evaluator"], threads=1).rows
+    found = {tuple(name(row[k]) for k in ("tokenizer", "model", "evaluator")): row for row in rows}
+
+    wanted = {}
+    for tokenizer, model, evaluator in product(
+        map(name, specs["tokenizer"]), [None, *map(name, models)], map(name, specs["evaluator"])
+    ):
+        if (model is None) == (None in FITS[evaluator]):
+            cell = "own" if model in ("hf", "oracle") else tokenizer, model, evaluator
+            wanted[cell] = "ok" if model in FITS[evaluator] else "skipped"
+    assert len(rows) == len(wanted) and found.keys() == wanted.keys()
+    assert {c: row["reason"] for c, row in found.items() if row["status"] != wanted[c]} == {}
+    for (_, model, evaluator), row in found.items():
+        if row["status"] == "skipped":
+            assert row["reason"].startswith(f"{model} has no ")
+        elif evaluator == "perplexity":
+            assert row["metrics"]["bits_per_byte"] > 0
