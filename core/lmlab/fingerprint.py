@@ -1,62 +1,65 @@
-"""What a component's code is, for cache keys: its package's source and its libraries' versions."""
+"""What code this process runs, for cache keys: packages' source and libraries' versions.
 
-import os
+Python keeps running what it has imported, whatever happens to the files. So a package's source is
+recorded when its first component class is made, and the record is void once one of its modules
+has been imported from a file that differs from it.
+"""
+
 import re
 import sys
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from lmlab import digests
+from lmlab.sources import LIBRARIES, Source
 
-_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "tokenizers", "torch", "datasets")
-
-# Each top-level module's source as it was when this process first ran it.
-_loaded: dict[str, str | None] = {}
-
-
-def _top_level(cls: type) -> str:
-    return cls.__module__.partition(".")[0]
+_SCRIPTS = ("__main__", "__mp_main__")
+_recorded: dict[str, Source | None] = {}
+_checked: dict[str, Any] = {}  # by module name, its spec; reloading makes a new one
 
 
-def _files_below(folder: Path) -> list[Path]:
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name != "__pycache__" and name[0] != "."]
-        found += [Path(parent, name) for name in names if name[0] != "."]
-    return found
-
-
-def source_near(file: Path) -> list[Path]:
-    """A lone module, and the modules and packages beside it that it could import."""
-    packages = [marker.parent for marker in file.parent.glob("*/__init__.py")]
-    nested = [path for package in packages for path in package.rglob("*.py")]
-    return sorted({file, *file.parent.glob("*.py"), *nested})
-
-
-def source_digest(top_level: str) -> str | None:
-    """None for a script or a notebook, whose behaviour can depend on any live variable."""
-    module = sys.modules.get(top_level)
-    if top_level in ("__main__", "__mp_main__") or module is None:
-        return None
-    if folders := list(getattr(module, "__path__", [])):
-        files = sorted(path for folder in folders for path in _files_below(Path(folder)))
-    elif file := getattr(module, "__file__", None):
-        installed = Path(file).parent.name in ("site-packages", "dist-packages")
-        files = [Path(file)] if installed else source_near(Path(file))
-    else:
-        return None
-    return digests.of_value([(p.name, digests.of_file(p)) for p in files if p.is_file()])
+def top_level(cls: type) -> str | None:
+    """None for a class in a script, notebook or function, which can depend on any live variable."""
+    name = cls.__module__.partition(".")[0]
+    return None if name in _SCRIPTS or "<locals>" in cls.__qualname__ else name
 
 
 def remember_source(cls: type) -> None:
-    if (name := _top_level(cls)) not in _loaded:
-        _loaded[name] = source_digest(name)
+    if (name := top_level(cls)) and name not in _recorded and name in sys.modules:
+        _recorded[name] = Source.of(name)
 
 
-def loaded_source(cls: type) -> str | None:
-    """The digest of the code that this process runs for `cls`, whatever is on disk by now."""
-    return _loaded.get(_top_level(cls))
+def running(names: Sequence[str], package: str) -> str | None:
+    """The fingerprint of these top-level modules as they run here; None if that is unknown."""
+    sources = [source for name in names if (source := _recorded.get(name))]
+    if len(sources) < len(names):
+        return None
+    used = [] if package == "lmlab" else [name for s in sources for name in s.libraries]
+    libraries = {**versions(package), **{name: version(name) for name in used}}
+    return digests.of_value([[source.digest for source in sources], libraries])
+
+
+def is_on_disk(name: str) -> bool:
+    """Whether the files still hold the recorded source."""
+    return _recorded.get(name) == Source.of(name)
+
+
+def check_imports() -> None:
+    """Void the records that the modules imported since the last call don't match."""
+    for name, module in list(sys.modules.items()):
+        spec = vars(module).get("__spec__") if type(module) is ModuleType else None
+        if not spec or _checked.get(name) is spec:
+            continue
+        _checked[name] = spec
+        for owner, source in list(_recorded.items()):
+            if source and (digest := source.files.get(spec.origin)):
+                path = Path(spec.origin)
+                if not path.is_file() or digests.of_file(path) != digest:
+                    _recorded[owner] = None
 
 
 @cache
@@ -70,29 +73,8 @@ def version(distribution: str) -> str | None:
 @cache
 def versions(package: str | None = None) -> dict[str, str]:
     """The installed versions of lmlab's numerical libraries, a package and its requirements."""
-    names = ["lmlab", *_LIBRARIES, "transformers"]
+    names = ["lmlab", *LIBRARIES, "transformers"]
     if package and package != "lmlab" and version(package):
         requirements = metadata.requires(package) or []
         names += [package, *(re.split(r"[^\w.-]", line)[0] for line in requirements)]
     return {name: found for name in names if (found := version(name))}
-
-
-class Fingerprints:
-    """Fingerprints of classes, each package read once. Make a new one for each run."""
-
-    def __init__(self) -> None:
-        self._current: dict[str, str | None] = {}
-        self._unique = os.urandom(16).hex()
-
-    def of(self, cls: type, package: str | None) -> str:
-        """Unique to this run where the running code can't be told from the files on disk."""
-        sources = []
-        for name in sorted({_top_level(base) for base in cls.__mro__} & _loaded.keys()):
-            if name not in self._current:
-                self._current[name] = source_digest(name)
-            if self._current[name] is None or self._current[name] != _loaded[name]:
-                return self._unique
-            sources.append(self._current[name])
-        if "<locals>" in cls.__qualname__:
-            return self._unique
-        return digests.of_value([sources, versions(package)])

@@ -15,28 +15,52 @@ def _name(cls: type) -> str:
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
+def _homes(cls: type) -> list[str]:
+    """The top-level modules of a component class and its bases, so always lmlab too."""
+    bases = (base for base in cls.__mro__ if issubclass(base, Component))
+    return sorted(set(filter(None, map(fingerprint.top_level, bases))))
+
+
+def _members(components: Iterable[Component]) -> list[Component]:
+    return [member for component in components for member in component.family()]
+
+
+def _digest(path: Path) -> str:
+    try:
+        return digests.of_path(path)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
 class Identities:
     """Taken once when a run starts, and sent to its workers, so that all use the same keys."""
 
     def __init__(self, components: Iterable[Component]) -> None:
-        members = [member for component in components for member in component.family()]
-        classes = {type(member) for member in members}
-        fingerprints = fingerprint.Fingerprints()
-        self.packages = {_name(cls): registry.package_of(cls) for cls in classes}
-        self._code = {
-            _name(cls): fingerprints.of(cls, self.packages[_name(cls)]) for cls in classes
-        }
-        self._loaded = {_name(cls): self._running(cls) for cls in classes}
-        paths = {path for member in members for path in member.files()}
-        self._content = {path: digests.of_path(path) for path in paths}
+        members = _members(components)
+        classes = {_name(type(member)): type(member) for member in members}
+        for cls in {type(member) for member in members} - set(classes.values()):
+            raise InputError(f"two classes in this run are called {cls.__name__}; rename one")
         self.unique = os.urandom(16).hex()
         """For what must be done afresh in every run."""
+        self.packages = {name: registry.package_of(cls) for name, cls in classes.items()}
+        fingerprint.check_imports()
+        self._running = {name: self._running_now(cls) for name, cls in classes.items()}
+        homes = {home for cls in classes.values() for home in _homes(cls)}
+        edited = {home for home in homes if not fingerprint.is_on_disk(home)}
+        self._code = {
+            name: self._running[name]
+            for name, cls in classes.items()
+            if self._running[name] and fingerprint.top_level(cls) and edited.isdisjoint(_homes(cls))
+        }
+        """Only of classes whose running code can be told from the files on disk."""
+        paths = {path for member in members for path in member.files()}
+        self._content = {path: _digest(path) for path in paths}
 
     def of(self, component: Component) -> Any:
-        cls = type(component)
-        values = options.values(component, self.of)
+        name = _name(type(component))
+        code = self._code.get(name, self.unique)
         content = [self._content[path] for path in component.files()]
-        return [cls.__qualname__, self._code[_name(cls)], values, content]
+        return [name, code, options.values(component, self.of), content]
 
     def recipe(self, component: Component, context: Context) -> Any:
         """`of`, and the seed and hardware unless the component is deterministic."""
@@ -45,23 +69,30 @@ class Identities:
         return [self.of(component), context.seed, context.threads, context.device]
 
     def versions(self, components: Iterable[Component]) -> dict[str, str]:
-        members = (member for component in components for member in component.family())
-        packages = sorted({self.packages[_name(type(member))] for member in members})
+        packages = sorted({self.packages[_name(type(member))] for member in _members(components)})
         return {
             name: v for package in packages for name, v in fingerprint.versions(package).items()
         }
 
     def check_files(self, component: Component) -> None:
-        """Call after reading them: a result must not be stored under the old content's key."""
+        """Call after its work: a result must not be stored under older data's or code's key."""
+        fingerprint.check_imports()
         for member in component.family():
+            cls = type(member)
+            if _name(cls) in self._code and self._running_now(cls) != self._code[_name(cls)]:
+                raise LmlabError(f"the code of {cls.__name__} changed during the run; run it again")
             for path in member.files():
                 if self._changed(path):
                     raise InputError(f"{path} changed during the run; run it again")
 
     def check_code(self, components: Iterable[Component]) -> None:
         """On a worker: refuse to run other code than the run started with."""
-        for cls in {type(member) for component in components for member in component.family()}:
-            if self._running(cls) != self._loaded.get(_name(cls)):
+        fingerprint.check_imports()
+        for cls in dict.fromkeys(map(type, _members(components))):
+            if (
+                _name(cls) not in self._running
+                or self._running_now(cls) != self._running[_name(cls)]
+            ):
                 package = self.packages.get(_name(cls), cls.__module__)
                 raise LmlabError(
                     f"a worker has different code or libraries for {cls.__name__} ({package}); "
@@ -69,9 +100,7 @@ class Identities:
                 )
 
     def _changed(self, path: Path) -> bool:
-        return not path.exists() or digests.of_path(path) != self._content.get(path)
+        return not path.exists() or _digest(path) != self._content.get(path)
 
-    def _running(self, cls: type) -> Any:
-        package = self.packages.get(_name(cls))
-        sources = [fingerprint.loaded_source(c) for c in (cls, Component)]
-        return sources, fingerprint.versions(package)
+    def _running_now(self, cls: type) -> str | None:
+        return fingerprint.running(_homes(cls), self.packages[_name(cls)])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lmlab import options, statistics
+from lmlab import digests, options, statistics
 from lmlab.errors import Unfit, explain
 from lmlab.grid import OWN_TOKENIZER, Cell
 from lmlab.kernels import Array
@@ -42,11 +42,13 @@ def make_rows(
             replicates.append(finding.outcome.replicates if finding.outcome else None)
     tables: dict[Any, dict[Any, list[tuple[Row, Array | None]]]] = defaultdict(dict)
     for row, values in zip(rows, replicates, strict=True):
-        if row["ranking"]["better"] and row["metrics"].get(row["ranking"]["metric"]) is not None:
+        if row["ranking"]["better"] and row["status"] == "ok":
             table = tables[row["corpus"], row["evaluator"]]
             table.setdefault((row["tokenizer"], row["model"]), []).append((row, values))
     for table in tables.values():
-        _compare(list(table.values()))
+        # A mean of only those seeds that gave a finite score would flatter the cell.
+        if ranked := [c for c in table.values() if all(_score(row) is not None for row, _ in c)]:
+            _compare(ranked)
     return rows
 
 
@@ -86,13 +88,10 @@ def _row(cell: Cell, evaluator: Choice, finding: Finding, shared: dict[str, Any]
 
 def _compare(cells: list[list[tuple[Row, Array | None]]]) -> None:
     """Give every row its cell's mean over seeds and paired difference from the best cell."""
-    ranking = cells[0][0][0]["ranking"]
-    means = [float(np.mean([row["metrics"][ranking["metric"]] for row, _ in c])) for c in cells]
-    best = means.index(min(means) if ranking["better"] == "lower" else max(means))
-    pooled: list[Array | None] = []
-    for index, cell in enumerate(cells):
-        found = [values for _, values in cell if values is not None]
-        pooled.append(statistics.over_seeds(found, index) if len(found) == len(cell) else None)
+    means = [float(np.mean([_score(row) for row, _ in cell])) for cell in cells]
+    lower = cells[0][0][0]["ranking"]["better"] == "lower"
+    best = means.index(min(means) if lower else max(means))
+    pooled = [_pooled(cell) for cell in cells]
     for index, cell in enumerate(cells):
         ours, theirs = pooled[index], pooled[best]
         paired = None if ours is None or theirs is None else statistics.interval(ours - theirs)
@@ -105,3 +104,16 @@ def _compare(cells: list[list[tuple[Row, Array | None]]]) -> None:
                 "difference_interval": paired,
                 "tied": index != best and paired is not None and paired[0] <= 0 <= paired[1],
             }
+
+
+def _score(row: Row) -> Any:
+    return row["metrics"][row["ranking"]["metric"]]
+
+
+def _pooled(cell: list[tuple[Row, Array | None]]) -> Array | None:
+    found = [replicates for _, replicates in cell if replicates is not None]
+    if len(found) < len(cell):
+        return None
+    # By name rather than place, so that an interval stays as it is when the sweep grows.
+    draw = int(digests.of_value([cell[0][0]["tokenizer"], cell[0][0]["model"]]), 16)
+    return statistics.over_seeds(found, [_score(row) for row, _ in cell], draw)

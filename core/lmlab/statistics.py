@@ -40,6 +40,8 @@ class Ratio:
 
     def replicates(self) -> Array:
         size = len(self.numerators)
+        if size < 2:  # one item says nothing about how items vary
+            return np.full(REPLICATES, np.nan)
         groups = np.random.default_rng(1).permutation(size) % _GROUPS
         denominators = np.ones(size) if self.denominators is None else self.denominators
         draws = _draws(min(size, _GROUPS))
@@ -93,9 +95,14 @@ def interval(replicates: Array) -> list[float] | None:
     return np.quantile(finite, [0.025, 0.975]).tolist()
 
 
-def over_seeds(replicates: Sequence[Array], draw: int) -> Array:
-    """Replicates of the mean over seeds, with the seeds resampled as well as the items."""
-    seeds = np.random.default_rng(draw).integers(
-        len(replicates), size=(len(replicates), REPLICATES)
-    )
-    return np.take_along_axis(np.stack(replicates), seeds, axis=0).mean(axis=0)
+def over_seeds(replicates: Sequence[Array], values: Sequence[float], draw: int) -> Array:
+    """Replicates of the mean of the seeds' `values`, with the error of having few seeds added.
+
+    That error is drawn from Student's t: resampling three seeds would cover only 3 times in 4.
+    Cells that are compared need different `draw`s, since their seeds are independent.
+    """
+    if len(set(values)) == 1:
+        return replicates[0]
+    standard_error = np.std(values, ddof=1) / np.sqrt(len(values))
+    errors = np.random.default_rng(draw).standard_t(len(values) - 1, REPLICATES)
+    return np.mean(replicates, axis=0) + standard_error * errors

@@ -4,19 +4,20 @@ An entry is built aside under its key's lock and renamed into place, so it is wh
 Its `entry.json` holds the digest of each file, so damage is noticed and the entry rebuilt.
 """
 
+import errno
 import json
 import os
 import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lmlab import digests
-from lmlab.errors import InputError
+from lmlab.errors import InputError, LmlabError
 
 STAGES = ("text", "tokenizer", "tokens", "speller", "model", "evaluation")
 UNFINISHED = ("drafts", "checkpoints")
@@ -38,6 +39,15 @@ class Entry:
     digest: str
     """Of the content. Later stages are keyed by it, since some trainers don't repeat."""
     seconds: float
+
+    @classmethod
+    def read(cls, folder: Path) -> "Entry | None":
+        """None if the manifest is missing or damaged."""
+        try:
+            entry = cls(folder, **json.loads((folder / _MANIFEST).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+        return entry if entry.digest == digests.of_value(entry.files) else None
 
     def is_whole(self) -> bool:
         try:
@@ -68,20 +78,16 @@ class Store:
 
     def peek(self, stage: str, key: str) -> Entry | None:
         """The entry as its manifest describes it, without reading its files."""
-        folder = self.root / stage / key
-        try:
-            entry = Entry(folder, **json.loads((folder / _MANIFEST).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
-        with suppress(OSError):
-            os.utime(folder)  # pruning goes by last use
-        return entry if entry.digest == digests.of_value(entry.files) else None
+        if entry := Entry.read(self.root / stage / key):
+            with suppress(OSError):
+                os.utime(entry.folder)  # pruning goes by last use
+        return entry
 
     def build(self, stage: str, key: str, write: Callable[[Path, Path, Path], None]) -> Entry:
         """The whole entry, made by `write(folder, scratch, checkpoints)` unless another has."""
         folder = self.root / stage / key
         draft, checkpoints = (self.root / name / key for name in UNFINISHED)
-        with self._lock(key):
+        with self._explained(), self._lock(key):
             if (entry := self.peek(stage, key)) and entry.is_whole():
                 return entry
             for stale in folder, draft:
@@ -106,28 +112,49 @@ class Store:
         """Everything that lmlab wrote here."""
         for stage in (*STAGES, *UNFINISHED):
             for folder in sorted((self.root / stage).glob("*")):
-                if re.fullmatch("[0-9a-f]{32}", folder.name) and not folder.is_symlink():
-                    with suppress(OSError):  # another run may be removing it
-                        files = [path for path in folder.rglob("*") if path.is_file()]
-                        size = sum(path.stat().st_size for path in files)
+                if not re.fullmatch("[0-9a-f]{32}", folder.name) or folder.is_symlink():
+                    continue
+                with suppress(OSError):  # another run may be removing it
+                    if files := self._written(stage, folder):
+                        size = sum(path.lstat().st_size for path in files)
                         yield Usage(stage, folder, size, folder.stat().st_mtime)
 
     def remove(self, usage: Usage) -> bool:
         """Delete an entry, unless it is being built. Files that others put into it are left."""
-        key = usage.folder.name
         try:
-            with self._lock(key, timeout=0):
-                if entry := self.peek(usage.stage, key):
-                    for name in (_MANIFEST, *entry.files):
-                        (entry.folder / name).unlink(missing_ok=True)
-                    for parent, _, _ in os.walk(entry.folder, topdown=False):
-                        with suppress(OSError):
-                            Path(parent).rmdir()
-                else:
-                    shutil.rmtree(usage.folder, ignore_errors=True)
+            with self._lock(usage.folder.name, timeout=0):
+                for path in self._written(usage.stage, usage.folder):
+                    path.unlink(missing_ok=True)
+                for parent, _, _ in os.walk(usage.folder, topdown=False):
+                    with suppress(OSError):
+                        Path(parent).rmdir()
         except TimeoutError:
             return False
         return True
+
+    def _written(self, stage: str, folder: Path) -> list[Path]:
+        """lmlab's files in a folder. The manifest is last, so a cut-off removal can be redone."""
+        present = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+        manifest = folder / _MANIFEST
+        if entry := Entry.read(folder):
+            listed = {folder / name for name in entry.files}
+            return [*(path for path in present if path in listed), manifest]
+        # With no list of files, the key's lock is the proof that lmlab made the folder.
+        made_here = (self.root / "locks" / folder.name).exists()
+        if made_here and (stage in UNFINISHED or manifest in present):
+            return sorted(present, key=manifest.__eq__)
+        return []
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+                raise
+            problem = f"cannot write to the workspace {self.workspace}: {error.strerror}"
+            remedy = "make room with lmlab cache prune, or choose another with --workspace"
+            raise LmlabError(f"{problem}; {remedy}") from error
 
     def _lock(self, key: str, timeout: float = -1) -> Any:
         from filelock import FileLock

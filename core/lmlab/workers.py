@@ -2,32 +2,39 @@
 
 import os
 import pickle
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lmlab import plugin_files
-from lmlab.errors import InputError, LmlabError, explain
+from lmlab import backends, plugin_files
+from lmlab.errors import LmlabError, explain
 from lmlab.grid import Cell
 from lmlab.rows import Finding
 from lmlab.runner import Runner
 
 Done = tuple[int, list[Finding]]  # a cell's index and its findings
 
+# The working folder, the thread limits and torch's generator belong to the whole process.
+_one_at_a_time = threading.Lock()
+
 
 @dataclass(frozen=True)
 class _Job:
     """A cell for another process, pickled by hand so that plugin files can be loaded first."""
 
-    index: int
     plugins: list[Path]
     folder: Path
     pickled: bytes
 
-    def __call__(self) -> Done:
+    def __call__(self) -> list[Finding]:
+        with _one_at_a_time:
+            return self._run()
+
+    def _run(self) -> list[Finding]:
         try:
             os.chdir(self.folder)  # paths in specs are relative to it
-            plugin_files.load(self.plugins)
+            plugin_files.import_files(self.plugins)
             runner, cell = pickle.loads(self.pickled)
         except Exception as error:
             raise LmlabError(
@@ -36,7 +43,7 @@ class _Job:
         runner.identities.check_code(cell.components)
         if not runner.stages.text(cell.corpus).stored():
             raise LmlabError(f"a worker can't see the workspace {runner.store.workspace}")
-        return self.index, runner.run(cell)
+        return runner.run(cell)
 
 
 def run_cells(
@@ -54,71 +61,33 @@ def run_cells(
     import cloudpickle
 
     quiet = replace(runner, context=replace(runner.context, show_progress=False))
-    setting = sorted(filter(Path.exists, plugin_files.imported)), Path.cwd()
+    modules = {base.__module__ for part in _classes(cells) for base in part.__mro__}
+    setting = [path for path, name in plugin_files.imported.items() if name in modules], Path.cwd()
     # The first cell of each tokenizer goes first, so that workers seldom wait for each other.
     turn: dict[int, int] = {}
     order = {}
     for index, cell in remote.items():
         order[index] = turn[id(cell.recipe.tokenizer)] = turn.get(id(cell.recipe.tokenizer), -1) + 1
-    work = [
-        _Job(index, *setting, cloudpickle.dumps((quiet, remote[index])))
+    work = {
+        index: _Job(*setting, cloudpickle.dumps((quiet, remote[index])))
         for index in sorted(remote, key=order.__getitem__)
-    ]
-    threads = runner.context.threads
-    for index, findings in (
-        _on_dask(work, scheduler) if scheduler else _on_joblib(work, jobs, threads)
-    ):
+    }
+    if scheduler:
+        finished = backends.on_dask(work, scheduler)
+    else:
+        finished = backends.on_joblib(work, jobs, runner.context.threads)
+    for index, findings in finished:
         died = Finding("failed", "its process died, perhaps for lack of memory")
         yield index, findings or [died] * len(cells[index].evaluators)
 
 
 def _needs_work(runner: Runner, cell: Cell) -> bool:
     wanted = [choice for choice in cell.evaluators if choice.label not in cell.skipped]
-    return not all(runner.is_stored(cell, choice.component) for choice in wanted)
-
-
-def _on_joblib(work: list[_Job], jobs: int, threads: int) -> Iterator[Done]:
-    from joblib import Parallel, delayed, parallel_config
-    from joblib.externals.loky import get_reusable_executor
-    from joblib.externals.loky.process_executor import TerminatedWorkerError
-
-    waiting = {job.index: job for job in work}
-
-    def attempt(batch: list[_Job]) -> Iterator[Done]:
-        with parallel_config("loky", inner_max_num_threads=threads):
-            parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-            for done in parallel(delayed(job)() for job in batch):
-                del waiting[done[0]]
-                yield done
-
     try:
-        yield from attempt(work)
-    except TerminatedWorkerError:  # one at a time, to find the cell that kills its process
-        for job in list(waiting.values()):
-            try:
-                yield from attempt([job])
-            except TerminatedWorkerError:
-                yield job.index, []
-    finally:  # workers that lived on would run old code after an edit
-        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        return not all(runner.is_stored(cell, choice.component) for choice in wanted)
+    except Exception:  # running it here gives the same error, as a `failed` row
+        return False
 
 
-def _on_dask(work: list[_Job], scheduler: str) -> Iterator[Done]:
-    try:
-        from distributed import Client, KilledWorker, as_completed
-    except ImportError:
-        raise InputError("--scheduler needs Dask: install lmlab's [cluster] extra") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-    with client:
-        futures = {
-            client.submit(job, key=f"cell-{os.urandom(8).hex()}", priority=-rank): job
-            for rank, job in enumerate(work)
-        }
-        for future in as_completed(futures, loop=client.loop):
-            try:
-                yield future.result()
-            except KilledWorker:
-                yield futures[future].index, []
+def _classes(cells: list[Cell]) -> set[type]:
+    return {type(member) for cell in cells for part in cell.components for member in part.family()}

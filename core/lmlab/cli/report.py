@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lmlab import report
+from lmlab.cli.output import write_lines
 from lmlab.errors import InputError
 
 _PATH = click.Path(path_type=Path, allow_dash=True)
@@ -41,7 +42,7 @@ def command(
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in results):
         raise InputError(f"{output} holds the rows; choose another name with -o")
     if format or confounds:
-        click.echo(report.render(rows, format or "table", confounds=confounds))
+        write_lines([report.render(rows, format or "table", confounds=confounds)])
     written = report.write_plots(rows, plots, plot_format or "png") if plots else []
     if output:
         report.write_html(rows, output)
