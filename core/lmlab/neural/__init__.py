@@ -1,8 +1,9 @@
 """The trainer behind every neural language model. A plugin supplies only its `nn.Module`.
 
-Importing this package does not import torch; using `Dropout` does.
+Importing this package does not import torch; using `Dropout` or `computing` does.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lmlab.neural.batches import Prefixes, Reader, Windows
@@ -18,6 +19,7 @@ from lmlab.neural.options import (
 
 if TYPE_CHECKING:
     from lmlab.neural.dropout import Dropout
+    from lmlab.neural.hardware import computing
 
 __all__ = [
     "Clip",
@@ -31,12 +33,12 @@ __all__ = [
     "Reader",
     "WeightDecay",
     "Windows",
+    "computing",
 ]
+_NEED_TORCH = {"Dropout": "dropout", "computing": "hardware"}
 
 
 def __getattr__(name: str) -> Any:
-    if name != "Dropout":
+    if name not in _NEED_TORCH:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from lmlab.neural.dropout import Dropout
-
-    return Dropout
+    return getattr(import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)

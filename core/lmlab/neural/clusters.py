@@ -18,7 +18,7 @@ class Clusters(Stored):
     ranks: Array
     """By id: its place in order of frequency. Reserved ids keep theirs."""
     cutoffs: list[int]
-    """The rank at which each cluster ends. The first is the head, and a full softmax is all head."""
+    """The rank at which each cluster ends. The first is the head; a full softmax is all head."""
 
     def __post_init__(self) -> None:
         size = len(self.ranks)

@@ -1,7 +1,5 @@
 """A trained network behind the language model interface."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +26,11 @@ class FittedNetwork(FittedLanguageModel):
         """How training went: the curves, the best epoch and the settings that it chose."""
 
     def next_probabilities(self, contexts: Contexts) -> Array:
-        with self._computing():
+        with hardware.computing(self.predictor, self.context):
             return self.predictor.distributions(contexts)
 
     def score(self, tokens: Tokens) -> Array:
-        with self._computing():
+        with hardware.computing(self.predictor, self.context):
             scores = [self.predictor.scores(*buffer) for buffer in buffers(tokens)]
         return np.concatenate([np.empty(0), *scores])
 
@@ -57,11 +55,3 @@ class FittedNetwork(FittedLanguageModel):
         with hardware.seeded(0, torch.device("cpu")):
             predictor = Predictor(model, Clusters.load(folder / "clusters"))
         return cls(predictor, weights.load(folder / _WEIGHTS, predictor.tensors()))
-
-    @contextmanager
-    def _computing(self) -> Iterator[None]:
-        device = hardware.find_device(self.context.device)
-        if self.predictor.device.type != device.type:
-            self.predictor.to(device)
-        with hardware.threads(self.context.threads):
-            yield

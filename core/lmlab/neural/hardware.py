@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch import nn
 
+from lmlab.context import Context
 from lmlab.errors import InputError
 
 
@@ -26,6 +28,16 @@ def threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def computing(module: nn.Module, context: Context) -> Iterator[torch.device]:
+    """Move the module to the context's device, and use the context's threads for the block."""
+    device = find_device(context.device)
+    if next(module.parameters()).device.type != device.type:
+        module.to(device)
+    with threads(context.threads):
+        yield device
 
 
 @contextmanager

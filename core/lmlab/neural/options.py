@@ -51,14 +51,14 @@ class NeuralLanguageModel(LanguageModel):
     optimizer: Literal["adamw", "adam"] = Field(
         "adamw", description="adamw shrinks the weights; adam adds the decay to the gradient."
     )
-    lr: LearningRate = 0.005
+    lr: LearningRate = 0.01
     schedule: Literal["decay", "constant"] = Field(
         "decay", description="Warm up and then fall linearly to 0, or keep the rate constant."
     )
     warmup: float = Field(
         0.03, ge=0, lt=1, description="The share of training over which the rate rises."
     )
-    weight_decay: WeightDecay = 0.15
+    weight_decay: WeightDecay = 0.1
     clip: Clip = 1.0
     patience: int = Field(
         3,

@@ -97,7 +97,7 @@ class Softmax(nn.Module):
         return float(loss), gradient.mul_(scale)
 
     def _layer(self, cluster: int) -> tuple[Tensor, Tensor]:
-        """U and c of one cluster. The head's tokens are followed by a row for each other cluster."""
+        """U and c of one cluster. The head's also have a row for each other cluster."""
         weight, bias = self.weight[self.spans[cluster]], self.bias[self.spans[cluster]]
         if cluster or len(self.spans) == 1:
             return weight, bias

@@ -146,7 +146,8 @@ class Training:
         if not loss < 2 * self.first_loss + 10:  # NaN fails too
             raise LmlabError(
                 f"training diverged in epoch {self.done + 1} (the loss went from "
-                f"{self.first_loss:.3g} to {loss:.3g}); lower the learning rate from lr={self.model.lr:g}"
+                f"{self.first_loss:.3g} to {loss:.3g}); "
+                f"lower the learning rate from lr={self.model.lr:g}"
             )
 
     def _seed(self, epoch: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialize
 from torch import Tensor
 
 from lmlab.errors import InputError
@@ -28,7 +28,8 @@ def assign(tensors: Tensors, values: Tensors) -> None:
 def save(path: Path, tensors: Tensors, facts: dict[str, Any]) -> None:
     """Write the tensors and a JSON object. An interruption leaves the file that was there."""
     partial = path.with_suffix(".partial")
-    save_file(snapshot(tensors), partial, {"facts": json.dumps(facts)})
+    # save_file would make a file that only its owner can read.
+    partial.write_bytes(serialize(snapshot(tensors), {"facts": json.dumps(facts)}))
     partial.replace(path)
 
 

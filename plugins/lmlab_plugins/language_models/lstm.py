@@ -16,7 +16,6 @@ from lmlab.neural import (
     ContextLength,
     DropoutRate,
     EmbedDim,
-    LearningRate,
     NeuralLanguageModel,
     Prefixes,
     Reader,
@@ -34,7 +33,6 @@ class Lstm(NeuralLanguageModel):
     layers: int = Field(1, ge=1, le=16, description="LSTMs on top of each other.")
     dropout: DropoutRate = 0.1
     context: ContextLength = 256
-    lr: LearningRate = 0.01
 
     def reader(self) -> Reader:
         return Prefixes(self.context)
