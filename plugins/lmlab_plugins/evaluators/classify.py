@@ -1,0 +1,172 @@
+"""Document classification, by a classifier on document vectors or by a model's class scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from lmlab import (
+    Array,
+    Capability,
+    Corpus,
+    Encoding,
+    Evaluation,
+    Evaluator,
+    InputError,
+    Matrix,
+    Metric,
+    Ratio,
+    Tokens,
+    Trial,
+    Unfit,
+    hash_spans,
+)
+from lmlab_plugins.evaluators import classifiers
+
+_TELLING = 10
+
+
+class Classify(Evaluator):
+    """How well the labels of documents are predicted."""
+
+    needs: ClassVar[frozenset[Capability]] = frozenset({"document vectors", "class scores"})
+    uses_train: ClassVar[bool] = True
+    metrics: ClassVar[Sequence[Metric]] = (
+        Metric("accuracy", "higher", "The share of labelled documents that get their label."),
+        Metric("macro_f1", "higher", "The mean F1 of the labels that are true or predicted."),
+        Metric("majority", None, "The accuracy of always giving train's commonest label."),
+        Metric("unknown_rate", "lower", "The share of tokens that the tokenizer doesn't know."),
+        Metric("documents", None, "Labelled documents that were scored.", in_table=False),
+        Metric("unlabelled", None, "Documents left out for having no label.", in_table=False),
+        Metric("unseen_labels", None, "Documents whose label train lacks.", in_table=False),
+    )
+
+    classifier: classifiers.Method = Field("logistic", description="What learns from the vectors.")
+    data: Path | None = Field(None, description="A labelled corpus, in place of the one of -c.")
+    text: str | None = Field(None, description="The name or number of its column of text.")
+    label: str | None = Field(None, description="The name or number of its column of labels.")
+    encoding: Encoding = "utf-8"
+
+    def check(self) -> None:
+        super().check()
+        if self.data is None and self._reading:
+            option = next(iter(self._reading))
+            raise InputError(f"classify:{option}= describes data=; for the corpus, put it on -c")
+
+    def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
+        return (
+            None if labelled or self.data else "the corpus has no labels; give classify:data=PATH"
+        )
+
+    def evaluate(self, trial: Trial) -> Evaluation:
+        if self.data:
+            trial = trial.on(self.data, **self._reading)
+        tokens, gold = _labelled(trial, trial.split)
+        details: dict[str, Any] = {}
+        if "class scores" in trial.model.offers:
+            names, scores = trial.model.fitted.class_scores(tokens)
+            chosen = scores.argmax(axis=1)
+        else:
+            names, chosen = self._classify(trial, tokens, details)
+        truth = _numbered(gold, names)
+        right = (chosen == truth).astype(np.float64)
+        unlabelled, unseen = len(trial.text) - len(gold), int(np.count_nonzero(truth < 0))
+        unknown_rate = len(tokens.unknown) / max(len(tokens.ids), 1)
+        details["f1"] = _f1(gold, [names[i] for i in chosen])
+        train = trial.splits.train
+        labels = filter(None, train.labels.texts()) if train and train.labels else names[:1]
+        commonest = [label for label, _ in Counter(labels).most_common(1)]
+        metrics = {
+            "accuracy": right.mean(),
+            "macro_f1": np.mean(list(details["f1"].values())),
+            "majority": np.mean([label in commonest for label in gold]),
+            "unknown_rate": unknown_rate,
+            "documents": len(gold),
+            "unlabelled": unlabelled,
+            "unseen_labels": unseen,
+        }
+        notes = {
+            f"left out for having no label: {unlabelled} of {len(trial.text)} rows": unlabelled,
+            f"wrong for having a label that train lacks: {unseen} of {len(gold)} rows": unseen,
+            "most tokens are unknown; fit on text like this with -c": unknown_rate > 0.5,
+        }
+        reason = "; ".join(note for note, holds in notes.items() if holds) or None
+        return Evaluation(metrics, {"accuracy": Ratio(right)}, reason, details=details)
+
+    @property
+    def _reading(self) -> dict[str, str]:
+        given = sorted(self.model_fields_set & {"text", "label", "encoding"})
+        return {option: getattr(self, option) for option in given}
+
+    def _classify(
+        self, trial: Trial, tokens: Tokens, details: dict[str, Any]
+    ) -> tuple[list[str], Array]:
+        from threadpoolctl import threadpool_limits
+
+        train_tokens, labels = _labelled(trial, "train")
+        sizes = dict(Counter(labels).most_common())
+        classifiers.require_classes(sizes)
+        names = list(sizes)
+        train = _vectors(trial, train_tokens), _numbered(labels, names)
+        if not abs(train[0]).sum():
+            raise Unfit(
+                "the model knows no token of the labelled text; fit on text like it with -c"
+            )
+        valid, matrix = trial.splits.valid, _vectors(trial, tokens)
+        import sklearn.linear_model  # noqa: F401  (its BLAS must be loaded to be limited)
+
+        with threadpool_limits(1):  # sums, and so results, would depend on the number of threads
+            if valid and valid.labels and len(valid.labels.data):
+                valid_tokens, labels = _labelled(trial, "valid")
+                vectors = matrix if trial.split == "valid" else _vectors(trial, valid_tokens)
+                best = classifiers.tuned(
+                    self.classifier, train, (vectors, _numbered(labels, names))
+                )
+            else:
+                bounds = 4 * train_tokens.offsets
+                hashes = hash_spans(train_tokens.ids.view(np.uint8), bounds[:-1], bounds[1:])
+                best = classifiers.tuned_within(self.classifier, train, hashes % 10 == 0)
+            chosen = best.predict(matrix)
+        details["regularisation"] = best.setting
+        if (evidence := best.evidence()) is not None:
+            model, tops = (
+                trial.model,
+                [np.argsort(-row, kind="stable")[:_TELLING] for row in evidence],
+            )
+            telling = [
+                model.fitted.feature_names(top[row[top] > 0], model.vocabulary)
+                for row, top in zip(evidence, tops, strict=True)
+            ]
+            if None not in telling:
+                details["telling_tokens"] = dict(zip(names, telling, strict=True))
+        return names, chosen
+
+
+def _labelled(trial: Trial, split: str) -> tuple[Tokens, list[str]]:
+    """The rows of a split that have a label."""
+    labels = trial.splits[split].labels
+    if labels is None or not len(labels.data):
+        raise InputError(f"no row of the {split} split has a label; name their column with label=")
+    tokens, has = trial.tokens_of(split), labels.lengths > 0
+    return tokens if has.all() else tokens.take(has), labels.take(has).texts()
+
+
+def _numbered(labels: list[str], names: list[str]) -> Array:
+    numbers = {name: number for number, name in enumerate(names)}
+    return np.array([numbers.get(label, -1) for label in labels])
+
+
+def _vectors(trial: Trial, tokens: Tokens) -> Matrix:
+    from scipy import sparse
+
+    parts = [trial.model.fitted.document_vectors(batch) for batch in tokens.batches(1 << 20)]
+    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts, "csr")
+
+
+def _f1(gold: list[str], predicted: list[str]) -> dict[str, float]:
+    """By label, 2 × hits ÷ (times it is true + times it is predicted)."""
+    hits = Counter(label for label, guess in zip(gold, predicted, strict=True) if label == guess)
+    return {label: 2 * hits[label] / n for label, n in sorted(Counter(gold + predicted).items())}
