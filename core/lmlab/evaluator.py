@@ -67,7 +67,7 @@ class Trial:
     context: Context
     stored_tokens: Callable[[str], Tokens] | None = None
 
-    @property
+    @cached_property
     def text(self) -> Text:
         return self.splits[self.split]
 

@@ -53,7 +53,7 @@ def resolved(component: Component) -> dict[str, Any]:
 def name_of(component: Component) -> str:
     if isinstance(component, Mixture):
         return "+".join(map(name_of, component.models))
-    return registry.entry_of(type(component)).record.name
+    return registry.spec_name(registry.entry_of(type(component)))
 
 
 def spec_of(component: Component) -> str:

@@ -28,6 +28,7 @@ class Outcome(Stored):
     @classmethod
     def of(cls, evaluator: Evaluator, trial: Trial) -> "Outcome":
         found = evaluator.evaluate(trial)
+        read_split = bool({"text", "tokens"} & vars(trial).keys())
         ranking = evaluator.metrics[0].name
         if ranking not in found.metrics:
             raise LmlabError(f"the evaluator gave no value for its first metric, {ranking}")
@@ -44,7 +45,7 @@ class Outcome(Stored):
             "series": strict([asdict(series) for series in found.series]),
             "details": strict(found.details),
         }
-        return cls(fields, strict(_facts(trial)), replicates.get(ranking))
+        return cls(fields, strict(_facts(trial, read_split)), replicates.get(ranking))
 
 
 def strict(value: Any) -> Any:
@@ -58,7 +59,7 @@ def strict(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _facts(trial: Trial) -> dict[str, Any]:
+def _facts(trial: Trial, read_split: bool) -> dict[str, Any]:
     model, text = trial.model, trial.text
     facts = {"vocabulary_size": len(model.vocabulary), **model.fitted.summary()}
     if (reach := facts.get("context_tokens")) is not None and len(trial.tokens.ids):
@@ -68,7 +69,7 @@ def _facts(trial: Trial) -> dict[str, Any]:
         in_view = (full * (full + 1) / 2 + (sizes - full) * reach).sum() / trial.tokens.predictions
         facts["context_bytes"] = round(in_view * len(text.lines.data) / len(trial.tokens.ids), 2)
     facts["lines"] = len(text)
-    facts["lines_in_train"] = trial.splits.in_train.get(trial.split)
+    facts["lines_in_train"] = trial.splits.in_train.get(trial.split) if read_split else None
     facts["samples"] = model.tokenize(_sample_lines(text))
     return facts
 

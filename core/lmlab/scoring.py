@@ -61,10 +61,8 @@ def by_word(
     that spell `text` exactly. A line's values add up to its score."""
     if vocabulary.spacing == "between":
         return scores.total
-    if crossing := next(filter(_CROSSES_A_SPACE.search, vocabulary.pieces), None):
-        example = crossing.decode(errors="replace")
-        raise Unfit(f"words can't be scored, since tokens cross spaces, such as {example!r}")
     tokens = scores.tokens
+    _refuse_crossing(vocabulary, tokens)
     line = ragged.row_of(tokens.offsets)
     # A token belongs to the first word that stops after it starts; spaces after the last word
     # of a line belong to the line's end.
@@ -88,6 +86,15 @@ def by_word(
         values[owner[at - 1]] += np.log(masses)
         values[owner[at]] -= np.log(masses)
     return np.where(np.isnan(values), -np.inf, values)
+
+
+def _refuse_crossing(vocabulary: Vocabulary, tokens: Tokens) -> None:
+    """A piece of blanks alone, such as GPT-2's run of no-break spaces, counts only if it occurs."""
+    for index, piece in enumerate(vocabulary.pieces):
+        if _CROSSES_A_SPACE.search(piece):
+            text = piece.decode(errors="replace")
+            if not text.isspace() or index in tokens.ids:
+                raise Unfit(f"words can't be scored, since tokens cross spaces, such as {text!r}")
 
 
 def _begins_with_space(pieces: Strings) -> Array:

@@ -8,8 +8,21 @@ import numpy as np
 from pydantic import Field
 
 import lmlab
-from lmlab import Array, Column, Corpus, Encoding, Evaluation, InputError, Metric, Ratio, Strings
-from lmlab import Text, TrainedModel, Trial, ragged
+from lmlab import (
+    Array,
+    Column,
+    Corpus,
+    Encoding,
+    Evaluation,
+    InputError,
+    Metric,
+    Ratio,
+    Strings,
+    Text,
+    TrainedModel,
+    Trial,
+    ragged,
+)
 
 _COLUMNS = (
     Column(("word", "full_word")),

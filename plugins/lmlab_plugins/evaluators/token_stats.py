@@ -12,8 +12,21 @@ import numpy as np
 from pydantic import Field
 
 import lmlab
-from lmlab import RESERVED, UNKNOWN, Array, Encoding, Evaluation, InputError, Metric, Ratio, Series
-from lmlab import Text, Tokens, Trial, ragged
+from lmlab import (
+    RESERVED,
+    UNKNOWN,
+    Array,
+    Encoding,
+    Evaluation,
+    InputError,
+    Metric,
+    Ratio,
+    Series,
+    Text,
+    Tokens,
+    Trial,
+    ragged,
+)
 
 
 class TokenStats(lmlab.Evaluator):

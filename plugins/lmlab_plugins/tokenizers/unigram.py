@@ -18,7 +18,10 @@ class Unigram(Tokenizer):
         empty = define({"type": "Unigram", "vocab": [["a", 0.0]]})
         size = self.vocab_size - RESERVED
         trained = library.train(empty, train, context, size, library.byte_symbols())
-        trained["model"]["vocab"] = _canonical(dict(trained["model"]["vocab"]))
+        ranked = _canonical(dict(trained["model"]["vocab"]))
+        # The library overshoots when the bytes alone fill the vocabulary.
+        surplus = set([name for name, _ in ranked if len(name) > 1][size - 256 :])
+        trained["model"]["vocab"] = [piece for piece in ranked if piece[0] not in surplus]
         return Subwords(pieces.vocabulary_of(trained), trained)
 
 

@@ -129,10 +129,10 @@ def _powers_of_ten(data: Array, starts: Array, stops: Array, fields: Array, out:
         at, stop = starts[fields[i]], stops[fields[i]]
         sign = -1.0 if data[at] == 45 else 1.0
         at += (data[at] == 45) | (data[at] == 43)
-        if sign < 0 and stop - at == 3:
-            if data[at] | 32 == 105 and data[at + 1] | 32 == 110 and data[at + 2] | 32 == 102:
-                out[i] = 0  # -inf
-                continue
+        three = sign < 0 and stop - at == 3
+        if three and (data[at] | 32, data[at + 1] | 32, data[at + 2] | 32) == (105, 110, 102):
+            out[i] = 0  # -inf
+            continue
         value, scale, digits, fraction = 0.0, 1.0, 0, False
         while at < stop and (48 <= data[at] <= 57 or (data[at] == 46 and not fraction)):
             if data[at] == 46:

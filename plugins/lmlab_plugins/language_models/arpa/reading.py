@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import lmlab
-from lmlab import END, RESERVED, START, UNKNOWN, Array, InputError, Interner, Strings, ragged
+from lmlab import END, RESERVED, START, UNKNOWN, Array, InputError, Interner, ragged
 from lmlab.trie import UNLISTED, Level, Trie
 from lmlab_plugins.language_models.arpa.parsing import Block, Reader
 
