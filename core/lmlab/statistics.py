@@ -95,6 +95,13 @@ def interval(replicates: Array) -> list[float] | None:
     return np.quantile(finite, [0.025, 0.975]).tolist()
 
 
+@lru_cache
+def _student(freedom: int) -> Array:
+    """Evenly spaced quantiles of Student's t: a plain sample's tails would be too noisy."""
+    sample = np.sort(np.random.default_rng(0).standard_t(freedom, 200 * REPLICATES))
+    return sample[100::200]
+
+
 def over_seeds(replicates: Sequence[Array], values: Sequence[float], draw: int) -> Array:
     """Replicates of the mean of the seeds' `values`, with the error of having few seeds added.
 
@@ -104,5 +111,5 @@ def over_seeds(replicates: Sequence[Array], values: Sequence[float], draw: int) 
     if len(set(values)) == 1:
         return replicates[0]
     standard_error = np.std(values, ddof=1) / np.sqrt(len(values))
-    errors = np.random.default_rng(draw).standard_t(len(values) - 1, REPLICATES)
+    errors = np.random.default_rng(draw).permutation(_student(len(values) - 1))
     return np.mean(replicates, axis=0) + standard_error * errors

@@ -52,6 +52,7 @@ def results(tmp_path):
 def test_the_page_has_every_part_and_loads_nothing(tmp_path):
     rows = grid()
     for each in rows:
+        each["metrics"]["perplexity"] = 2 ** each["metrics"]["bits_per_byte"]
         each["series"] = series({"none": 0.9, "four": None})
         each["details"] = {"by_paradigm": {"anaphor": {"accuracy": 0.75, "items": 40}}}
         each["provenance"] |= {
@@ -62,10 +63,12 @@ def test_the_page_has_every_part_and_loads_nothing(tmp_path):
     rows[0]["provenance"]["curves"] = {"train": [3.0, 2.0], "valid": [2.5]}
     found = page(rows, tmp_path)
     assert {"1.700", "2.200", "ngram:order=3", "bpe:vocab_size=900"} <= {
-        *found.plot("bits per byte:")
+        *found.plot("Bits per byte by")
     }
-    assert {"ngram:order=2", "500"} <= {*found.plot("bits per byte against bpe vocab_size")}
-    assert "spelling share" in found.plot("Other metrics against ngram order")
+    assert {"ngram:order=2", "500"} <= {*found.plot("Bits per byte against vocab_size of bpe")}
+    others = found.plot("Other metrics against order of ngram")
+    assert "perplexity" in others
+    assert "spelling share" not in others  # it is the same in every cell
     assert {"modifiers", "none", "four"} <= {*found.plot("Agreement")}
     assert {"epoch", "train", "valid"} <= {*found.plot("Learning curves")}
     assert {"猫", " ığ", "anaphor", "lmlab run study.toml"} <= {*found.texts}

@@ -61,7 +61,7 @@ def test_cells_without_a_score_are_unranked_and_say_why():
     for found in rows[:4]:
         name, _, score, note, *_ = line_with(text, found["tokenizer"])
         assert score == shown[name]
-        assert f"({note}) {found['reason']}" in text
+        assert f"{note} {found['reason']}" in text
     assert line_with(text, "fine")[0] == "1"
 
 

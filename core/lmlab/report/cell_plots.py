@@ -11,31 +11,36 @@ from matplotlib.ticker import MaxNLocator
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.ranking import Line, Ranking
-from lmlab.report.sheet import MISSING, TIED, number, title, words
+from lmlab.report.sheet import TIED, number, title, words
 
 
 def of_ranking(ranking: Ranking) -> Iterator[Plot]:
     where, metric = title(ranking), words(ranking.metric)
     if len(ranking.ranked) > 1:
         sides = [
-            list(dict.fromkeys(c.spec(p) for c in ranking.cells)) for p in ("tokenizer", "model")
+            list(dict.fromkeys(c.spec(p) for c in ranking.cells if c.done))
+            for p in ("tokenizer", "model")
         ]
         if all(1 < len(side) <= 40 for side in sides):
-            caption = f"Darker is better. The best is bold; {TIED} can't be told from it."
-            yield Plot(f"{metric}: {where}", partial(_heat_map, ranking, *sides), caption)
+            caption = f"Darker is a better rank. The best is bold; {TIED} can't be told from it."
+            yield Plot(
+                f"{metric.capitalize()} by tokenizer and model",
+                where,
+                partial(_heat_map, ranking, *sides),
+                caption,
+            )
         else:
             lines, omitted = drawing.spread_over(ranking.ranked, 30, "cells")
             caption = f"Bars are paired 95% intervals. {omitted}"
-            yield Plot(
-                f"Difference from the best: {where}", partial(_gaps, ranking, lines), caption
-            )
+            yield Plot("Difference from the best", where, partial(_gaps, ranking, lines), caption)
     shared: dict[str, dict[Line, list[Any]]] = {}
     for line in ranking.lines:
         for series in (series for row in line.done for series in row["series"]):
-            shared.setdefault(series["title"], {}).setdefault(line, []).append(series)
+            if any(y is not None for y in series["points"].values()):
+                shared.setdefault(series["title"], {}).setdefault(line, []).append(series)
     for name, found in shared.items():
         lines, omitted = drawing.spread_over(list(found), drawing.MOST_CURVES, "cells")
-        yield Plot(f"{name}: {where}", partial(_series, {n: found[n] for n in lines}), omitted)
+        yield Plot(name, where, partial(_series, {n: found[n] for n in lines}), omitted)
 
 
 def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
@@ -46,7 +51,7 @@ def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     for corpus, cells in by_corpus.items():
         lines, omitted = drawing.spread_over(list(cells.values()), 12, "cells")
         caption = f"Loss is per token, so it can't be compared across tokenizers. {omitted}"
-        yield Plot(f"Learning curves on {corpus}", partial(_learning, lines), caption)
+        yield Plot("Learning curves", f"on {corpus}", partial(_learning, lines), caption)
 
 
 def _names(lines: Sequence[Line]) -> list[str]:
@@ -57,22 +62,29 @@ def _names(lines: Sequence[Line]) -> list[str]:
 
 
 def _heat_map(ranking: Ranking, tokenizers: list[str], models: list[str], figure: Figure) -> None:
-    figure.set_size_inches(max(7.6, 2.6 + 0.8 * len(models)), 1.5 + 0.42 * len(tokenizers))
+    left, below = [*map(label, tokenizers)], [label(model, 16) for model in models]
+    tallest, deepest = (1 + max(name.count("\n") for name in side) for side in (left, below))
+    height = (0.25 + 0.15 * tallest) * len(tokenizers) + 0.15 + 0.17 * deepest
+    figure.set_size_inches(max(7.6, 1.8 + 1.2 * len(models)), height)
     axes = figure.add_subplot()
+    # By rank, or one bad cell would make all the good ones look alike.
     gaps = {line: abs(ranking.gap(line)) for line in ranking.ranked}
-    shades, widest = np.full((len(tokenizers), len(models)), np.nan), max(gaps.values()) or 1
+    levels = sorted(set(gaps.values()))
+    shades = np.full((len(tokenizers), len(models)), np.nan)
     for line in ranking.cells:
+        if line.spec("tokenizer") not in tokenizers or line.spec("model") not in models:
+            continue
         y, x = tokenizers.index(line.spec("tokenizer")), models.index(line.spec("model"))
-        if line in gaps:  # the root keeps one bad cell from making all the good ones look alike
-            shades[y, x] = 1 - (gaps[line] / widest) ** 0.5
+        if line in gaps:
+            shades[y, x] = 1 - levels.index(gaps[line]) / len(levels)
         text = TIED * ranking.tied(line) + number(line.value(ranking.metric))
         colour = "white" if shades[y, x] > 0.6 else "#222222"
         weight = "bold" if line is ranking.ranked[0] else "normal"
-        text = text if line.done else line.status or MISSING
+        text = text if line.done else line.status
         axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, weight=weight)
     axes.pcolormesh(shades, cmap="Blues", vmin=-0.08, vmax=1.08, edgecolors="white", linewidth=1)
-    drawing.ticks(axes, [x + 0.5 for x in range(len(models))], models)
-    axes.set_yticks([y + 0.5 for y in range(len(tokenizers))], [*map(label, tokenizers)])
+    axes.set_xticks([x + 0.5 for x in range(len(models))], below)
+    axes.set_yticks([y + 0.5 for y in range(len(tokenizers))], left)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -82,7 +94,7 @@ def _heat_map(ranking: Ranking, tokenizers: list[str], models: list[str], figure
 def _gaps(ranking: Ranking, lines: list[Line], figure: Figure) -> None:
     names = [label(name, 44) for name in _names(lines)]
     tallest = 1 + max(name.count("\n") for name in names)
-    figure.set_size_inches(7.6, 1.2 + (0.12 + 0.15 * tallest) * len(lines))
+    figure.set_size_inches(7.6, 0.7 + (0.12 + 0.15 * tallest) * len(lines))
     axes = figure.add_subplot()
     axes.axvline(0, color="#777777", linewidth=0.8)
     for y, line in enumerate(lines):
@@ -103,8 +115,7 @@ def _series(found: dict[Line, list[Any]], figure: Figure) -> None:
         ys = np.array([[series["points"].get(x) for x in xs] for series in seeds], float)
         keys.append(drawing.curve(axes, index, range(len(xs)), ys.mean(axis=0).tolist()))
     shown = range(0, len(xs), max(1, -(-len(xs) // 24)))
-    if xs:
-        drawing.ticks(axes, shown, [xs[x] for x in shown])
+    drawing.ticks(axes, shown, [xs[x] for x in shown])
     first = next(iter(found.values()))[0]
     axes.set(xlabel=label(first["x_label"], 60), ylabel=label(first["y_label"], 40))
     drawing.legend(figure, keys, _names(list(found)))

@@ -1,6 +1,5 @@
 """The look of every plot, and the strokes that they share. No display or pyplot is involved."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lmlab.report.escaping import printable
+from lmlab.report.wrapping import SPEC_PARTS, WORDS, wrap
 
 T = TypeVar("T")
 
@@ -31,7 +31,6 @@ _STYLE = {
     "font.size": 9.5,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
-    "figure.titlesize": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#777777",
@@ -52,6 +51,7 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 @dataclass(frozen=True)
 class Plot:
     title: str
+    subtitle: str
     draw: Callable[[Figure], None]
     caption: str = ""
     minor: bool = False
@@ -61,14 +61,25 @@ class Plot:
         installed = set(font_manager.get_font_names())
         fonts = ["DejaVu Sans", *(f for f in _FALLBACK_FONTS if f in installed), "sans-serif"]
         with style.context(["default", {**_STYLE, "font.family": fonts}]):
-            figure = Figure((7.6, 4), layout="constrained")
+            figure = Figure((7.6, 3.8))
             self.draw(figure)
-            figure.suptitle(label(self.title, 80), x=0.01, ha="left")
+            _head(figure, label(self.title, 80), label(self.subtitle, 100))
             figure.savefig(target, format=format, metadata=_UNDATED[format])
 
 
 def label(text: str, width: int = 34) -> str:
-    return textwrap.fill(printable(text), width, max_lines=4, placeholder="…")
+    lines = wrap(printable(text), width, f"{WORDS}|{SPEC_PARTS}")
+    return "\n".join(lines[:5]) + "…" * (len(lines) > 5)
+
+
+def _head(figure: Figure, title: str, subtitle: str) -> None:
+    """Add room above the drawing, and write there. Heights are in inches."""
+    upper, lower = (0.08 + 0.18 * (text.count("\n") + 1) for text in (title, subtitle))
+    height = figure.get_figheight() + upper + lower
+    figure.set_figheight(height)
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - (upper + lower) / height))
+    figure.text(0.01, 1 - 0.08 / height, title, va="top", size=11, weight="bold")
+    figure.text(0.01, 1 - (0.05 + upper) / height, subtitle, va="top", color="#57606a")
 
 
 def spread_over(items: Sequence[T], most: int, noun: str) -> tuple[list[T], str]:
@@ -81,9 +92,9 @@ def spread_over(items: Sequence[T], most: int, noun: str) -> tuple[list[T], str]
 
 def panels(figure: Figure, count: int, margin: float = 0) -> list[Axes]:
     """Three to a row, with `margin` inches for a legend."""
-    across = min(count, 3)
+    across = 2 if count == 4 else min(count, 3)
     down = -(-count // across)
-    figure.set_size_inches(3.1 * across + 1 + margin, 2.4 * down + 0.7)
+    figure.set_size_inches(3.1 * across + 1 + margin, 2.5 * down)
     return [figure.add_subplot(down, across, index + 1) for index in range(count)]
 
 

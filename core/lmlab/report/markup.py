@@ -6,6 +6,8 @@ from lmlab.report.escaping import for_latex, for_markdown
 from lmlab.report.ranking import Ranking
 from lmlab.report.sheet import Sheet
 
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+
 
 def markdown(ranking: Ranking, confounds: bool) -> str:
     """A pipe table, padded so that its source reads well too."""
@@ -24,7 +26,7 @@ def markdown(ranking: Ranking, confounds: bool) -> str:
 
 
 def latex(ranking: Ranking, confounds: bool) -> str:
-    """A float that needs the booktabs package."""
+    """A float that needs the booktabs and graphicx packages."""
     sheet = Sheet.of(ranking, confounds)
     stacks = [[column.header, *column.cells] for column in sheet.columns]
     head, *body = [
@@ -33,5 +35,5 @@ def latex(ranking: Ranking, confounds: bool) -> str:
     alignment = "".join("l" if column.is_spec else "r" for column in sheet.columns)
     caption = for_latex(" ".join([f"{sheet.title}.", *sheet.notes]))
     lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
-    lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
+    lines += [_SHRINK, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"])

@@ -8,9 +8,11 @@ from matplotlib.figure import Figure
 
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
-from lmlab.report.ranking import Ranking
+from lmlab.report.ranking import Line, Ranking
 from lmlab.report.sheet import words
-from lmlab.report.swept import PARTS, Swept, name_in, swept_options
+from lmlab.report.swept import PARTS, Course, Swept, name_in, swept_options
+
+_CONSTANT = "Metrics that the option does not change are left out."
 
 
 def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
@@ -19,21 +21,33 @@ def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     for ranking in rankings:
         key = name_in(ranking.evaluator), name_in(ranking.corpus), ranking.split
         families.setdefault(key, []).append(ranking)
-    for (evaluator, corpus, split), family in families.items():
+    for (_, _, split), family in families.items():
         first, *others = dict.fromkeys(name for ranking in family for name in ranking.metrics)
         for swept in swept_options(family):
             courses, omitted = drawing.spread_over(swept.courses, drawing.MOST_CURVES, "curves")
             swept = replace(swept, courses=courses)
             cells = [line for course in courses for _, line in course.points]
-            bars = any(line.interval(first) for line in cells)
-            caption = "Bars are 95% intervals of each cell alone. " * bars + omitted
-            rest = f"against {swept.owner} {swept.option}: {evaluator} on {corpus}, {split} split"
-            draw = partial(_draw, swept, better=family[0].better)
+            against = f"against {swept.option} of {swept.owner}"
+            where = f"{_shared(cells, 'evaluator')} on {_shared(cells, 'corpus')}, {split} split"
+            where += "; bars are 95% intervals" * any(line.interval(first) for line in cells)
             if any(line.has(first) for line in cells):
-                yield Plot(f"{words(first)} {rest}", partial(draw, [first]), caption)
-            if known := [name for name in others if any(line.has(name) for line in cells)]:
-                draw = partial(_draw, swept, known[:18], better=None)
-                yield Plot(f"Other metrics {rest}", draw, omitted, minor=True)
+                draw = partial(_draw, swept, [first], better=family[0].better)
+                yield Plot(f"{words(first).capitalize()} {against}", where, draw, omitted)
+            if known := [name for name in others if _varies(name, courses)]:
+                draw = partial(_draw, swept, known[:24], better=None)
+                yield Plot(
+                    f"Other metrics {against}", where, draw, f"{_CONSTANT} {omitted}", minor=True
+                )
+
+
+def _varies(metric: str, courses: list[Course]) -> bool:
+    return any(
+        len({line.value(metric) for _, line in c.points if line.has(metric)}) > 1 for c in courses
+    )
+
+
+def _shared(cells: list[Line], part: str) -> str:
+    return Course([(None, line) for line in cells]).spec(part)
 
 
 def _draw(swept: Swept, metrics: list[str], figure: Figure, better: str | None) -> None:

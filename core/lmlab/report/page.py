@@ -17,9 +17,11 @@ from lmlab.report import cell_plots, option_plots, records
 from lmlab.report.drawing import Plot
 from lmlab.report.escaping import printable
 from lmlab.report.ranking import Ranking, rankings
-from lmlab.report.sheet import Sheet, number, words
+from lmlab.report.sheet import Column, Sheet, number, words
 from lmlab.report.swept import PARTS
 from lmlab.rows import Row
+
+_BLOCK = 7  # columns of numbers
 
 
 def write(rows: Sequence[Row], path: Path) -> None:
@@ -42,7 +44,7 @@ def html(rows: Sequence[Row]) -> str:
     return environment.from_string(source).render(
         corpora=_distinct(row["corpus"] for row in rows),
         counts={part: len({row[part] for row in rows} - {None}) for part in (*PARTS[1:], "seed")},
-        sections=[(r, Sheet.of(r, confounds=True), [*cell_plots.of_ranking(r)]) for r in tables],
+        sections=[(r, _blocks(r), [*cell_plots.of_ranking(r)]) for r in tables],
         options=list(option_plots.of_options(tables)),
         learning=list(cell_plots.learning_curves(tables)),
         samples=_samples(tables),
@@ -58,6 +60,19 @@ def html(rows: Sequence[Row]) -> str:
         resolved={row[p]: o for row in rows for p in PARTS if (o := row["options"].get(p))},
         jsonl=_data_address("application/jsonl", (records.as_jsonl(rows) + "\n").encode()),
     )
+
+
+def _blocks(ranking: Ranking) -> dict[str, Any]:
+    """The table in blocks that fit a page: those of the chief metrics, and those of the rest."""
+    chief, whole = Sheet.of(ranking, False, every_metric=False), Sheet.of(ranking, True)
+    beside = chief.others if len(chief.scores + chief.others) <= _BLOCK - 1 else []
+
+    def cut(columns: list[Column]) -> list[list[Column]]:
+        return [chief.keys + columns[at : at + _BLOCK] for at in range(0, len(columns), _BLOCK)]
+
+    shown = [chief.keys + chief.scores + beside, *cut(chief.others[len(beside) :])]
+    rest = cut([column for column in whole.others if column not in chief.others])
+    return {"title": chief.title, "notes": chief.notes, "shown": shown, "rest": rest}
 
 
 def _distinct(items: Any) -> list[Any]:

@@ -23,7 +23,7 @@ def write(rows: Sequence[Row], folder: Path, format: str) -> list[Path]:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
     paths = []
     for number, plot in enumerate(plots, 1):
-        subject = "-".join(re.findall("[a-z0-9]+", plot.title.partition(": ")[0].lower()))
+        subject = "-".join(re.findall("[a-z0-9]+", plot.title.lower()))
         paths.append(folder / f"{number:02}-{subject[:60] or 'plot'}.{format}")
         with replacing(paths[-1]) as draft:
             plot.save(draft, format)

@@ -1,6 +1,7 @@
 """A ranking as a title, columns of text and notes: what every format for reading lays out."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -39,8 +40,10 @@ class Sheet:
         return self.keys + self.scores + self.others
 
     @classmethod
-    def of(cls, ranking: Ranking, confounds: bool, brief: bool = False) -> "Sheet":
-        """A `brief` one has only the evaluator's chief metrics, and `±` in place of bounds."""
+    def of(
+        cls, ranking: Ranking, confounds: bool, every_metric: bool = True, bounds: bool = True
+    ) -> "Sheet":
+        """Without `bounds`, an interval shows as `±` half its width."""
         lines = ranking.lines
         reasons = list(dict.fromkeys(reason for line in lines for reason in line.reasons))
         keys = [
@@ -50,12 +53,12 @@ class Sheet:
         ]
         if len(lines) > 1 and ranking.ranked:
             keys.insert(0, Column("#", _ranks(ranking)))
-        scores = _scores(ranking, brief)
+        scores = _scores(ranking, brief=not bounds)
         if reasons:
-            marks = [",".join(str(reasons.index(r) + 1) for r in line.reasons) for line in lines]
+            marks = ["".join(f"({reasons.index(r) + 1})" for r in line.reasons) for line in lines]
             scores.append(Column("note", marks))
         chief = lines[0].rows[0]["columns"]
-        shown = [name for name in ranking.metrics[1:] if name in chief or not brief]
+        shown = [name for name in ranking.metrics[1:] if name in chief or every_metric]
         measured = [(words(name), [line.value(name) for line in lines]) for name in shown]
         for name, header in _CONFOUNDS.items() if confounds else ():
             measured.append((header, [line.fact(name) for line in lines]))
@@ -64,12 +67,14 @@ class Sheet:
             for header, values in measured
             if any(value is not None for value in values)
         ]
-        notes = _legend(ranking, brief) + [f"({n}) {text}" for n, text in enumerate(reasons, 1)]
+        notes = _legend(ranking, brief=not bounds) + [
+            f"({n}) {text}" for n, text in enumerate(reasons, 1)
+        ]
         return cls(title(ranking), keys, scores, others, notes)
 
 
 def words(name: str) -> str:
-    return name.replace("_", " ")
+    return re.sub(r"(?<=\d)_(?=\d)", "–", name).replace("_", " ")
 
 
 def title(ranking: Ranking) -> str:

@@ -5,21 +5,20 @@ import shutil
 from dataclasses import replace
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from lmlab.report.escaping import printable
 from lmlab.report.ranking import Ranking
 from lmlab.report.sheet import Column, Sheet
+from lmlab.report.wrapping import SPEC_PARTS, WORDS, wrap
 
-_WORDS = r"(?<= )"
-_SPEC_PARTS = r"(?=[:+])|(?<=/)"
 _NARROWEST_SPEC = 10
 
 
 def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
     """Where room is short: tighten, then move metrics to a block below, then fold the specs."""
     width = width or shutil.get_terminal_size().columns
-    sheet = Sheet.of(ranking, confounds, brief=True)
+    sheet = Sheet.of(ranking, confounds, every_metric=False, bounds=False)
     keys, scores, others = (
         [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
         for group in (sheet.keys, sheet.scores, sheet.others)
@@ -33,7 +32,9 @@ def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
     if not _fits(_tight(blocks[0]), 1, width):
         blocks = [keys + scores, keys] if others else [keys + scores]
         for column in others:
-            if len(blocks[-1]) > len(keys) and not _fits(_folded([*blocks[-1], column]), 2, width):
+            wider = [*blocks[-1], column]
+            fits = _fits(wider, 1, width) or _fits(_folded(wider), 2, width)
+            if not fits and len(blocks[-1]) > len(keys):
                 blocks.append(keys)
             blocks[-1] = [*blocks[-1], column]
     parts = [_paragraphs(heading, width), *(_block(block, width) for block in blocks)]
@@ -57,12 +58,14 @@ def _block(columns: list[Column], width: int) -> list[str]:
             for texts in zip_longest(*stacks, fillvalue="")
         ]
 
-    headers = [_wrap(c.header, size, _WORDS) for c, size in zip(columns, widths, strict=True)]
+    headers = [wrap(c.header, size, WORDS) for c, size in zip(columns, widths, strict=True)]
     height = max(map(len, headers))
     lines = row([[""] * (height - len(header)) + header for header in headers])
     lines += row([["─" * size] for size in widths])
     for cells in zip(*(column.cells for column in columns), strict=True):
-        lines += row([_wrap(*pair, _SPEC_PARTS, " ") for pair in zip(cells, widths, strict=True)])
+        if not any(cell for cell, column in zip(cells, columns, strict=True) if not column.is_spec):
+            continue  # a skipped cell, in a block of further metrics
+        lines += row([wrap(*pair, SPEC_PARTS, " ") for pair in zip(cells, widths, strict=True)])
     return lines
 
 
@@ -94,18 +97,4 @@ def _padded(text: str, size: int, column: Column) -> str:
 
 
 def _paragraphs(texts: list[str], width: int) -> list[str]:
-    return [line for text in texts for line in _wrap(printable(text), width, _WORDS)]
-
-
-def _wrap(text: str, width: int, breaks: str, indent: str = "") -> list[str]:
-    """Break where `breaks` matches, and anywhere in a piece that is too long by itself."""
-    if cell_len(text) <= width:
-        return [text]
-    lines = [""]
-    for piece in re.split(breaks, text):
-        fits = cell_len(indent + piece.rstrip()) <= width
-        for part in [piece] if fits else chop_cells(piece, max(2, width - len(indent))):
-            if lines[-1] and cell_len(lines[-1] + part.rstrip()) > width:
-                lines.append(indent)
-            lines[-1] += part
-    return [line.rstrip() for line in lines]
+    return [line for text in texts for line in wrap(printable(text), width, WORDS)]
