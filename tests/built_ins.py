@@ -1,22 +1,44 @@
 """A small spec for every built-in, with the files that some of them need."""
 
 import json
+import string
+from functools import cache
+
+import numpy as np
 
 import lmlab
 from lmlab import registry
+from lmlab_corpora.toy.corpus import Toy
 
 TOY = "toy:train=300:valid=40:test=1"
 _NEURAL = ":epochs=1:embed_dim=16"
 
 
+class ShortToy(Toy):
+    """The toy corpus, with about 40 of its test items for each evaluator."""
+
+    def supply(self, evaluator):
+        return _few_items(self, evaluator)
+
+
+@cache
+def _few_items(corpus, evaluator):
+    rows = Toy.supply(corpus, evaluator)
+    return rows[:: max(1, len(rows) // 40)]
+
+
 def small_specs(folder):
     """By kind. A built-in that is not named here gets its defaults."""
-    folder.mkdir(exist_ok=True)
     (bpe,) = lmlab.fit_tokenizers(TOY, "bpe:vocab_size=300")
     _write_gpt(folder / "gpt", bpe)
     lmlab.fit(TOY, model="ngram:order=2").export("arpa", folder / "toy.arpa")
-    lmlab.fit(TOY, model="cbow:dim=8", threads=1).export("word2vec", folder / "toy.vec")
-    (folder / "pairs.tsv").write_text("good\tbad\nthe dog runs\tthe dogs run\na cats\ta cat\n")
+    words = sorted({*bpe.lexicon.as_dict(), *string.ascii_lowercase})
+    rows = np.random.default_rng(0).normal(size=(len(words), 4)).astype(str)
+    lines = [" ".join([word, *row]) for word, row in zip(words, rows, strict=True)]
+    (folder / "toy.vec").write_text("\n".join(lines))
+    (folder / "pairs.tsv").write_text(
+        "good\tbad\nthe dog runs\tthe dogs run\na cats\ta cat\na dog\ta dogs\n"
+    )
     (folder / "data").mkdir()
     lines = [json.dumps({"text": f"line {number}"}) for number in range(99)]
     (folder / "data" / "train.jsonl").write_text("\n".join(lines))

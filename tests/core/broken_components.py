@@ -93,6 +93,8 @@ class FittedUnigram(lmlab.FittedLanguageModel):
         return rows / (rows.sum(axis=1, keepdims=True) + (self.fault == "distributions") * 9)
 
     def score(self, tokens):
+        if self.fault == "scores":
+            return np.exp(super().score(tokens))
         return super().score(tokens) / (np.log(2) if self.fault == "fast-scoring" else 1)
 
     def mass(self, tokens, members, at):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import lmlab
+from installing import own_local_components
 from lmlab.testing import assert_conforms, check, uniform_model
 from lmlab.testing.suite import PROMISES
 
@@ -15,7 +16,8 @@ BROKEN = Path(__file__).with_name("broken_components.py")
 FAULTS = {
     "letters": "fits ids-in-range reserved-ids empty-input unicode-input round-trip spans "
     "batching training-cuts seed-repeats",
-    "counts": "fits distributions no-future-leak batching fast-scoring save-and-load seed-repeats",
+    "counts": "fits distributions scores no-future-leak batching fast-scoring save-and-load "
+    "seed-repeats",
     "table": "token-vectors document-vectors class-scores",
     "bits": "evaluates metrics items known-answers storing seed-repeats deterministic",
     "numbers": "splits rows read-twice supplies seed-repeats",
@@ -29,6 +31,12 @@ CASES = {f"{name}:fault={f}": f for name, faults in FAULTS.items() for f in faul
     "counts:fault=dies": "seed-repeats",
     "table:fault=centred": "document-vectors",
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _local():
+    with own_local_components():
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +77,13 @@ def test_a_failure_names_its_input_and_the_line_that_crashed(failures):
 
 def test_a_failed_fit_is_reported_once(failures):
     assert list(failures["counts:fault=fits"]) == ["fits"]
+
+
+def test_the_command_exits_with_1_and_refuses_a_misspelt_metric(cli):
+    printed = cli("check numbers:fault=rows --plugin", BROKEN, code=1).stdout
+    assert re.search(r"FAILED +rows.*\n +found: +reading train: row 1 .*\n +remedy:", printed)
+    error = cli("check bits --expect othr=1 --plugin", BROKEN, code=2).stderr
+    assert "did you mean 'other'?" in error
 
 
 def test_assert_conforms_raises_with_the_promise_and_the_remedy():

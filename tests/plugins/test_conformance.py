@@ -2,18 +2,22 @@
 
 import pytest
 
-from built_ins import small_specs
+from built_ins import TOY, small_specs
 from lmlab import registry
 from lmlab.testing import check
 
 VARIANTS = ["bpe:vocab_size=300:dropout=0.2", "ngram:order=2+ngram:order=3"]
+# With 1/256 for each byte the shorter sentence wins, and it is the good one in half of the pairs.
+KNOWN = {"accuracy": 0.5, "bytes_per_token": 1, "unknown_rate": 0, "recall": 1}
 BUILT_INS = [(e.record.kind, e.record.name) for e in registry.entries() if e.package == "lmlab"]
 
 
 @pytest.fixture(scope="module")
 def verdicts(tmp_path_factory):
     by_kind = small_specs(tmp_path_factory.mktemp("built-ins"))
-    return check(*dict.fromkeys(spec for specs in by_kind.values() for spec in specs), *VARIANTS)
+    apart = [spec for spec in by_kind["evaluator"] if spec.startswith(("classify", "analogy"))]
+    specs = dict.fromkeys(spec for specs in by_kind.values() for spec in specs if spec not in apart)
+    return check(*specs, *VARIANTS, corpus=TOY, expected=KNOWN) + check(*apart, corpus=TOY)
 
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)

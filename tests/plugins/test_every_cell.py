@@ -3,7 +3,8 @@
 from itertools import product
 
 import lmlab
-from built_ins import TOY, small_specs
+from built_ins import ShortToy, small_specs
+from installing import own_local_components
 
 # Written out, so that the test does not ask the components what they can do.
 NEURAL = {"fixed-window", "lstm", "transformer"}
@@ -24,7 +25,9 @@ def name(spec):
 def test_every_cell(tmp_path):
     specs = small_specs(tmp_path)
     models = specs["representation"] + specs["language-model"]
-    rows = lmlab.run(TOY, specs["tokenizer"], models, specs["evaluator"], threads=1).rows
+    corpus = ShortToy(train=120, valid=20, test=1)
+    with own_local_components():
+        rows = lmlab.run(corpus, specs["tokenizer"], models, specs["evaluator"], threads=1).rows
     found = {tuple(name(row[k]) for k in ("tokenizer", "model", "evaluator")): row for row in rows}
 
     wanted = {}

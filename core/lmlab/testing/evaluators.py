@@ -79,7 +79,9 @@ def known_answers(subject: Subject) -> None:
     """On a model that gives every byte 1/256, the metrics are what arithmetic says."""
     found = _evaluation(subject).metrics
     known = {name: value for name, value in _KNOWN.items() if found.get(name) is not None}
-    if not (known := {**known, **subject.expected}):
+    declared = {metric.name for metric in subject.component.metrics}
+    known |= {name: value for name, value in subject.expected.items() if name in declared}
+    if not known:
         raise Inapplicable("none is known for its metrics; give one with --expect METRIC=VALUE")
     for name, value in known.items():
         require((actual := found.get(name)) is not None, f"on the uniform model, it has no {name}")

@@ -40,6 +40,18 @@ def distributions(subject: Subject) -> None:
             require(rows[:, START].max() < 1e-9, f"START gets {rows[:, START].max():.3g}")
 
 
+@promise("return one natural log-probability for each of tokens.targets(), ends included")
+def scores(subject: Subject) -> None:
+    """Each token and each line's end gets a log-probability: at most 0, and never NaN."""
+    model = _model(subject, "line scores")
+    for line in subject.lines:
+        with given(f"on {line!r:.60}"):
+            tokens = subject.trained.encode(line)
+            found, shape = np.asarray(model.score(tokens)), (tokens.predictions,)
+            require(found.shape == shape, f"the shape is {found.shape}, not {shape}")
+            require((found <= TOLERANCE).all(), f"a score is {found.max()}")
+
+
 @promise("read a context only up to its stop, as contexts.last(n) does; mask attention causally")
 def no_future_leak(subject: Subject) -> None:
     """A prediction doesn't change with the tokens that come after it."""
@@ -50,12 +62,12 @@ def no_future_leak(subject: Subject) -> None:
         start = tokens.ids[:cut].tolist()
         with given(f"on {lines[0]!r:.60}, changed after {cut} tokens"):
             for changed in Tokens.of([start]), Tokens.of([start + others[:20].tolist()]):
-                both = [model.score(each)[:cut] for each in (tokens, changed)]
-                require_same(*both, "the earlier scores", TOLERANCE)
+                first, second = (model.score(each)[:cut] for each in (tokens, changed))
+                require_same(first, second, "the earlier scores", TOLERANCE)
                 if "next-token distributions" in subject.component.offers:
                     at = [each.contexts().select(slice(cut + 1)) for each in (tokens, changed)]
-                    both = [_log(model.next_probabilities(contexts)) for contexts in at]
-                    require_same(*both, "the earlier log-probabilities", TOLERANCE)
+                    first, second = (_log(model.next_probabilities(contexts)) for contexts in at)
+                    require_same(first, second, "the earlier log-probabilities", TOLERANCE)
 
 
 @promise("start each line afresh, mask padding, turn dropout off, and keep no state between calls")
@@ -63,8 +75,8 @@ def batching(subject: Subject) -> None:
     """A line's scores and distributions don't depend on the rest of its batch."""
     model, tokens = _model(subject, "line scores"), subject.trained.encode(subject.lines)
     with given("on a batch of all the probe lines"):
-        scores = np.split(model.score(tokens), tokens.prediction_offsets[1:-1])
-    for line, together in zip(subject.lines, scores, strict=True):
+        by_line = np.split(model.score(tokens), tokens.prediction_offsets[1:-1])
+    for line, together in zip(subject.lines, by_line, strict=True):
         with given(f"on {line!r:.60}"):
             alone = model.score(subject.trained.encode(line))
             require_same(alone, together, "its scores alone and in a batch", TOLERANCE)
@@ -93,4 +105,4 @@ def fast_scoring(subject: Subject) -> None:
             require_same(*both, "mass and the distribution", TOLERANCE)
 
 
-PROMISES = [distributions, no_future_leak, batching, fast_scoring]
+PROMISES = [distributions, scores, no_future_leak, batching, fast_scoring]

@@ -93,6 +93,7 @@ def _subject_in(folder: Path) -> Subject:
 
 
 def main() -> None:
+    answer: dict[str, Any]
     for folder in map(Path, sys.argv[1:]):
         subject = _attempt(_subject_in, folder)
         if isinstance(subject, str):

@@ -1,7 +1,7 @@
 """From specs to subjects, and from their promises to verdicts."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from lmlab import grid, plugin_files, registry, splits
 from lmlab.component import Component
 from lmlab.context import Context
-from lmlab.errors import InputError
+from lmlab.errors import InputError, suggest
 from lmlab.specs import Choice, Spec
 from lmlab.strings import Strings
 from lmlab.testing import corpora, evaluators, language_models, models, second_process, tokenizers
@@ -43,22 +43,26 @@ def check(
     corpus: Spec | None = None,
     tokenizer: Spec | None = None,
     expected: Mapping[str, float] | None = None,
-    plugins: tuple[str | Path | type[Component], ...] | list[Any] = (),
+    plugins: Sequence[str | Path | type[Component]] = (),
 ) -> list[Verdict]:
     """Check every promise of each component, given as an object, a name or a spec.
 
     They are fitted on the first lines of `corpus`, and models through `tokenizer`; both default
-    as in a run. `expected` holds an evaluator's metrics on `uniform_model`.
+    as in a run. `expected` holds evaluators' metrics on `uniform_model`.
     """
     plugin_files.load(plugins)
     chosen = [choice for component in components for choice in _choices(component)]
+    expected = expected or {}
+    declared = {m.name for choice in chosen for m in getattr(choice.component, "metrics", ())}
+    for name in expected.keys() - declared:
+        raise InputError(f"there is no metric '{name}' to expect; {suggest(name, declared)}")
     with TemporaryDirectory(prefix="lmlab-", ignore_cleanup_errors=True) as root:
         sample = cache(lambda: _sample(corpus, tokenizer, Path(root)))
         subjects = []
         for choice in chosen:
             data = None if choice.component.kind == "corpus" else _suited(sample(), choice)
             folder = Path(mkdtemp(dir=root))
-            subjects.append(Subject(choice.label, choice.component, data, folder, expected or {}))
+            subjects.append(Subject(choice.label, choice.component, data, folder, expected))
         with threadpool_limits(1):
             second_process.ask(subjects)
             return [verdict for subject in subjects for verdict in _verdicts(subject)]

@@ -82,7 +82,7 @@ def uniform_model(train: Text, needs: Iterable[Capability] = LANGUAGE_MODEL) -> 
     """
     models = [_Uniform(), _UniformVectors(), _UniformClasses()]
     model = next((model for model in models if model.offers & set(needs)), None)
-    labels = {"corpus": None, "tokenizer": "bytes", "model": model and "the uniform model"}
+    labels = {"corpus": None, "tokenizer": "bytes", "model": "the uniform model" if model else None}
     context = Context(threads=1)
     tokenizer = _Bytes().fit(train, context)
     bare = Recipe(_Bytes(), model, labels), Cleaning(), train.lexicon, tokenizer
