@@ -130,10 +130,10 @@ def fasttext(bench):
 
 
 def bow(bench):
-    from lmlab_plugins.tokenizers.whitespace import Whitespace
     from sklearn.feature_extraction.text import CountVectorizer
 
     from lmlab_plugins.representations.bow import Bow
+    from lmlab_plugins.tokenizers.whitespace import Whitespace
 
     def count(lines):
         text, context = lmlab.Text.of(lmlab.Cleaning().documents(lines)), lmlab.Context()

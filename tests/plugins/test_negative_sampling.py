@@ -16,7 +16,7 @@ from lmlab import (
     ragged,
     vectors,
 )
-from lmlab_plugins.representations import descent_kernel, negative_sampling, simd
+from lmlab_plugins.representations import descent_kernel, examples, simd
 from lmlab_plugins.representations.cbow import Cbow
 from lmlab_plugins.representations.fasttext import Fasttext, ngram_buckets
 from lmlab_plugins.representations.skipgram import Skipgram
@@ -62,9 +62,9 @@ def test_descent_follows_the_formula(dim):
             v[bag] += rate * (truth - chances) @ u[rows]
             np.add.at(u, rows, rate * np.outer(truth - chances, h))
 
-    examples = bags.ids, bags.offsets, targets.ids, targets.offsets
+    bagged = bags.ids, bags.offsets, targets.ids, targets.offsets
     found = descent_kernel.descend(
-        inputs, outputs, *examples, negatives.ravel(), each, np.float32(rate)
+        inputs, outputs, *bagged, negatives.ravel(), each, np.float32(rate)
     )
     assert found == pytest.approx(loss, rel=2e-3)  # σ comes from a table
     np.testing.assert_allclose(inputs["row"], v, atol=2e-3)
@@ -76,7 +76,7 @@ def test_windows_have_every_width_and_stay_within_their_line():
     offsets = ragged.offsets_of(rng.integers(30, size=300))
     tokens = Tokens(np.arange(offsets[-1], dtype=np.int32), offsets)
     keep, line = np.where(tokens.ids % 5, 2**32, 0), ragged.row_of(offsets)
-    (centres, _), around = negative_sampling.windows(tokens, 7, 4000, keep, 3, np.uint64(1))
+    (centres, _), around = examples.windows(tokens, 7, 4000, keep, 3, np.uint64(1))
     assert centres.tolist() == [i for i in range(7, 4000) if i % 5]
     widths = []
     for centre, context in zip(centres, Tokens(*around), strict=True):
@@ -90,11 +90,11 @@ def test_windows_have_every_width_and_stay_within_their_line():
 def test_subsampling_and_negatives_follow_the_counts():
     counts = np.array([0, 90_000, 9_000, 900, 100])
     tokens = Tokens(np.repeat(np.arange(5, dtype=np.int32), counts), np.array([0, counts.sum()]))
-    keep = negative_sampling.keep_chances(counts, 1e-3)
-    (kept, _), _ = negative_sampling.windows(tokens, 0, 100_000, keep, 1, np.uint64(0))
+    keep = examples.keep_chances(counts, 1e-3)
+    (kept, _), _ = examples.windows(tokens, 0, 100_000, keep, 1, np.uint64(0))
     expected = np.minimum(np.sqrt(100 * counts) + 100, counts)
     np.testing.assert_allclose(np.bincount(kept), expected, rtol=0.1)
-    pool = negative_sampling.noise_pool(counts, 10_000, np.random.default_rng(0))
+    pool = examples.noise_pool(counts, 10_000, np.random.default_rng(0))
     shares = counts**0.75 / (counts**0.75).sum()
     np.testing.assert_allclose(np.bincount(pool[:10_000]) / 10_000, shares, atol=0.01)
 

@@ -111,6 +111,7 @@ def test_analogies_may_be_a_table(write):
     [
         (Similarity, "a b 1\nc d high\n", "line 2: expected two words and a number"),
         (Similarity, "a b nan\nc d 1\n", "line 1"),
+        (Similarity, "a,b,about 7\nc,d,1\n", "line 1"),
         (Similarity, "\n", "no similarity items"),
         (Analogy, ": s\na b c d\na b c\n", "line 3: an analogy has four words, not 3"),
         (Analogy, ": s\n", "no analogy items"),
@@ -137,3 +138,8 @@ def test_every_representation_works_with_every_tokenizer(tmp_path):
     )
     assert "same cosine" in spearman["reason"]
     assert analogy["metrics"]["accuracy"] == 0  # every answer ties
+
+
+def test_default_subsampling_spares_a_small_vocabulary():
+    default, usual = lmlab.run("toy", WORDS, ["cbow", "cbow:subsample=0.001"], "similarity").rows
+    assert default["metrics"]["spearman"] > max(0.7, usual["metrics"]["spearman"])

@@ -84,7 +84,10 @@ class Analogy(WordTest):
         covered, right = (rows >= 0).all(axis=(1, 2)), np.zeros(len(items))
         right[covered] = _solved(vectors.unit_rows(matrix[known]), rows[covered])
 
-        ratios = {"accuracy": Ratio(right), "accuracy_covered": Ratio(right, covered * 1.0)}
+        ratios = {
+            "accuracy": Ratio(right),
+            "accuracy_covered": Ratio(right, covered.astype(np.float64)),
+        }
         metrics = {name: ratio.value() for name, ratio in ratios.items()}
         metrics |= {"coverage": covered.mean(), "analogies": len(items)}
         sections = np.array([item[4] for item in items], object)

@@ -1,6 +1,7 @@
 """Word similarity: Spearman's correlation between the cosines of word pairs and their ratings."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -46,7 +47,7 @@ class Similarity(WordTest):
             number = score.replace(",", ".").replace("−", "-")
             if first and second and _is_finite(number):
                 pairs.append((first, second, number))
-            elif index or not score[:1].isalpha() or score.lower() in ("na", "n/a", "nan", "inf"):
+            elif index or not _is_heading(score):
                 found = f"expected two words and a number, not {[first, second, score]}"
                 raise InputError(f"{path}, line {line}: {found}")
         return pairs
@@ -85,3 +86,8 @@ def _is_finite(text: str) -> bool:
         return math.isfinite(float(text))
     except ValueError:
         return False
+
+
+def _is_heading(cell: str) -> bool:
+    """A header may give the columns any names, but a damaged first rating must not pass for one."""
+    return bool(re.fullmatch(r"[^\W\d][^\d/]*", cell)) and cell.lower() not in ("na", "nan", "inf")

@@ -13,17 +13,18 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from lmlab import RESERVED, Array, Context, Strings, TrainingData, hash_spans, ragged
-from lmlab_plugins.representations.negative_sampling import NegativeSampling, Ragged, TokenVectors
+from lmlab_plugins.representations.examples import Ragged
+from lmlab_plugins.representations.negative_sampling import NegativeSampling, TokenVectors
 
 _LONGEST = 100  # characters of a token that give n-grams
-_BATCH = 1 << 18  # bytes of tokens whose n-grams are held at once
+_BATCH = 1 << 18  # bytes of tokens, or n-grams, that are worked on at once
 
 
 def ngram_buckets(pieces: Strings, shortest: int, longest: int, buckets: int) -> Ragged:
     """The distinct buckets of each piece's n-grams. A character is a UTF-8 sequence."""
     # Marks that no UTF-8 text holds, for "<" and ">".
     edges = np.repeat(pieces.offsets, 2)[1:-1]
-    data = np.insert(pieces.data, edges, np.tile(np.uint8([0xFE, 0xFF]), len(pieces)))
+    data = np.insert(pieces.data, edges, np.tile(np.array([0xFE, 0xFF], np.uint8), len(pieces)))
     bounds = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
     offsets = np.searchsorted(bounds, pieces.offsets + 2 * np.arange(len(pieces) + 1))
     owner = ragged.row_of(offsets)
@@ -49,9 +50,15 @@ def _batched_buckets(pieces: Strings, shape: list[int]) -> Ragged:
 def _means(table: Array, rows: Array, offsets: Array) -> Array:
     from scipy import sparse
 
-    sizes = np.diff(offsets)
-    shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
-    return sparse.csr_array((shares, rows, offsets), (len(sizes), len(table))) @ table
+    means = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
+    for start, stop in ragged.row_ranges(offsets, _BATCH):
+        columns, bounds = ragged.slice_rows(rows, offsets, start, stop)
+        sizes = np.diff(bounds)
+        shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
+        means[start:stop] = (
+            sparse.csr_array((shares, columns, bounds), (len(sizes), len(table))) @ table
+        )
+    return means
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +82,7 @@ class Fasttext(NegativeSampling):
     objective: Literal["skipgram", "cbow"] = Field("skipgram", description="What predicts what.")
     min_n: int = Field(3, ge=1, le=20, description="The shortest n-gram, in characters.")
     max_n: int = Field(6, ge=1, le=20, description="The longest n-gram, in characters.")
-    buckets: int = Field(2_000_000, ge=1, le=1 << 30, description="Hash buckets for n-grams.")
+    buckets: int = Field(2_000_000, ge=1, le=100_000_000, description="Hash buckets for n-grams.")
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -88,12 +95,15 @@ class Fasttext(NegativeSampling):
         present = data.train.counts(size) > 0
         present[:RESERVED] = False
         buckets, offsets = _batched_buckets(data.vocabulary.pieces.take(present), shape)
-        used, numbers = np.unique(buckets, return_inverse=True)
+        numbers = np.zeros(self.buckets, np.int32)
+        numbers[buckets] = 1
+        used = np.flatnonzero(numbers)
+        numbers[used] = np.arange(len(used))
         # The tokens' own rows come first in the table, then those of the buckets.
-        rows = np.insert(size + numbers, offsets[:-1], np.flatnonzero(present))
+        rows = np.insert(size + numbers[buckets], offsets[:-1], np.flatnonzero(present))
         lengths = np.zeros(size, np.int64)
         lengths[present] = np.diff(offsets) + 1
-        bags = rows.astype(np.int32), ragged.offsets_of(lengths)
+        bags = rows, ragged.offsets_of(lengths)
         table, facts = self.learn(data, context, skipgram=self.objective == "skipgram", rows=bags)
         table = table.copy()
         fitted = SubwordVectors(_means(table, *bags), facts, shape, used, table[size:])

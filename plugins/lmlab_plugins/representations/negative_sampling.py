@@ -21,16 +21,12 @@ from lmlab import (
     FittedModel,
     LmlabError,
     Representation,
-    Tokens,
     TrainingData,
     ragged,
     thread_map,
 )
-from lmlab_plugins.representations import window_kernels
+from lmlab_plugins.representations.examples import Ragged, keep_chances, noise_pool, windows
 
-Ragged = tuple[Array, Array]  # values and offsets
-
-_ENOUGH = 5_000_000  # tokens that the default number of epochs passes over, at least
 _THREAD_TOKENS = 500_000  # fewer tokens for each thread save no time, and one thread repeats
 _RUN_WORK = 1 << 27  # numbers touched in one kernel call: some 10 ms
 
@@ -55,8 +51,12 @@ class NegativeSampling(Representation):
         None, ge=1, description="Passes over train; by default 5, and up to 50 on a small corpus."
     )
     lr: float = Field(0.05, gt=0, description="The learning rate at the start.")
-    subsample: float = Field(
-        1e-3, ge=0, le=1, description="Thin out tokens above this frequency; 0 keeps them all."
+    subsample: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Thin out tokens above this frequency; 0 keeps all. By default 0.001, or ten "
+        "times the mean frequency in a smaller vocabulary.",
     )
 
     def learn(
@@ -98,7 +98,7 @@ class NegativeSampling(Representation):
             step = negatives, each, np.float32(min(rate, 1e30))
             return descent_kernel.descend(inputs, outputs, *bags, *targets, *step), predictions
 
-        epochs = self.epochs or min(max(math.ceil(_ENOUGH / len(train.ids)), 5), 50)
+        epochs = self.epochs or default_epochs(counts)
         threads = max(min(context.threads, len(train.ids) // _THREAD_TOKENS), 1)
         starts, curve = np.arange(0, len(train.ids), size), []
         untrained = (each + 1) * math.log(2)  # the loss at the start
@@ -127,31 +127,7 @@ class NegativeSampling(Representation):
             raise LmlabError(f"training diverged at lr={self.lr:g}; set a lower lr")
 
 
-def keep_chances(counts: Array, threshold: float) -> Array:
-    """How many times in 2³² each token is kept."""
-    ratio = (threshold or 1) * counts.sum() / np.maximum(counts, 1)
-    return (np.minimum(np.sqrt(ratio) + ratio, 1) * (counts > 0) * 2**32).astype(np.int64)
-
-
-def noise_pool(counts: Array, most: int, rng: np.random.Generator) -> Array:
-    """Shuffled tokens in proportion to count^¾. A run takes up to `most` negatives from a random
-    place in it, which costs nothing and lets the kernel see which rows come next."""
-    size = min(64 * len(counts) + 2 * most, 1 << 24) + most
-    bounds = np.cumsum(counts**0.75)
-    copies = np.diff(np.rint(bounds * (size / bounds[-1])).astype(np.int64), prepend=0)
-    pool = np.repeat(np.arange(len(counts), dtype=np.int32), copies)
-    rng.shuffle(pool)
-    return pool
-
-
-def windows(
-    tokens: Tokens, start: int, stop: int, keep: Array, window: int, seed: np.uint64
-) -> tuple[Ragged, Ragged]:
-    """The kept tokens of `ids[start:stop]`, one to a row, and the context of each."""
-    first, last = np.searchsorted(tokens.offsets, [start + 1, stop])
-    lines = tokens.offsets[first - 1 : last + 1].clip(start, stop)
-    words, spans = np.empty(stop - start + window, np.int32), np.empty((stop - start, 2), np.int64)
-    size = window_kernels.windows(tokens.ids, lines, keep, window, seed, words, spans)
-    around, offsets = np.empty((2 * size + 1) * window, np.int32), np.empty(size + 1, np.int64)
-    window_kernels.contexts(words, spans[:size], window, around, offsets)
-    return (words[:size], np.arange(size + 1)), (around[: offsets[-1]], offsets)
+def default_epochs(counts: Array) -> int:
+    """5, or up to 50 if it takes them to see 5 million tokens, or the average token 1,000 times."""
+    enough = min(5_000_000, 1000 * int(np.count_nonzero(counts)))
+    return min(max(math.ceil(enough / counts.sum()), 5), 50)

@@ -55,14 +55,13 @@ def _miscounted(path: Path, count: int, found: int | str) -> InputError:
 
 def _read_text(path: Path, encoding: str) -> Iterator[Batch]:
     numbered = enumerate(map(str.encode, read_lines(path, encoding)), 1)
-    lines = ((number, line) for number, line in numbered if line.strip())
+    lines: Iterator[tuple[int, bytes]] = (entry for entry in numbered if entry[1].strip())
     if not (first := next(lines, None)):
         raise InputError(f"{path} holds no vectors")
     if header := _HEADER.fullmatch(first[1]):
         count, width = _shape(path, header)
     else:
-        count, width, lines_after = None, max(len(first[1].split()) - 1, 1), lines
-        lines = (line for line in chain([first], lines_after))
+        count, width, lines = None, max(len(first[1].split()) - 1, 1), chain([first], lines)
     found = 0
     while batch := list(islice(lines, _ROWS)):
         rows = [line.split(None, 1) for _, line in batch]
@@ -73,8 +72,8 @@ def _read_text(path: Path, encoding: str) -> Iterator[Batch]:
             raise InputError(f"{path}, line {batch[at][0]}: {expected}, not {shown!r}…")
         found += len(rows)
         yield [row[0] for row in rows], values
-    if count not in (None, found):
-        raise _miscounted(path, count or 0, found)
+    if count and count != found:
+        raise _miscounted(path, count, found)
 
 
 def _numbers(rows: list[list[bytes]], width: int) -> Array | None:
@@ -93,7 +92,8 @@ def _read_binary(path: Path, encoding: str, count: int, width: int) -> Iterator[
     with open_binary(path) as file:
         file.readline()
         while block := file.read(1 << 20):
-            data, end, words, rows = rest + block, 0, [], []
+            data, end, rows = rest + block, 0, []
+            words: list[bytes] = []
             while found + len(words) < count and (match := record.match(data, end)):
                 words.append(match[1])
                 rows.append(match[2])
