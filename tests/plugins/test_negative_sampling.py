@@ -1,8 +1,13 @@
 """CBOW, skip-gram and fastText: the kernels against plain formulas, and what training learns."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
+import lmlab
 from lmlab import (
     RESERVED,
     UNKNOWN,
@@ -160,3 +165,21 @@ def test_ngrams_are_sets_of_whole_characters():
         )
         hashes = hash_spans(grams.data, grams.offsets[:-1], grams.offsets[1:])
         assert buckets.tolist() == sorted(hashes % (1 << 30))
+
+
+def test_a_diverged_fit_stores_nothing(cli, tmp_path):
+    result = cli("fit -c toy:limit=200 -m cbow:dim=12:lr=1e6 -o", tmp_path / "model", code=1)
+    assert "lower lr" in result.stderr
+    assert not (tmp_path / "model").exists()
+
+
+def test_processes_with_other_hash_seeds_learn_the_same_vectors(tmp_path):
+    (tmp_path / "text.txt").write_text("\n".join(" ".join(WORDS[i:]) for i in range(12)))
+    tables = []
+    for name in "1", "2":
+        line = f"-m lmlab fit -c text.txt -m fasttext:dim=12 -o {name} --workspace ws{name}"
+        environment = {**os.environ, "PYTHONHASHSEED": name}
+        subprocess.run([sys.executable, *line.split()], cwd=tmp_path, env=environment, check=True)
+        tables.append(lmlab.load(tmp_path / name).fitted.token_vectors())
+    assert tables[0].any()
+    assert np.array_equal(*tables)
