@@ -86,7 +86,7 @@ class Analogy(WordTest):
 
         ratios = {
             "accuracy": Ratio(right),
-            "accuracy_covered": Ratio(right, covered.astype(np.float64)),
+            "accuracy_covered": Ratio(right, np.where(covered, 1.0, 0.0)),
         }
         metrics = {name: ratio.value() for name, ratio in ratios.items()}
         metrics |= {"coverage": covered.mean(), "analogies": len(items)}
