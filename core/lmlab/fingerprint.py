@@ -20,6 +20,7 @@ from lmlab.sources import LIBRARIES, Source
 _SCRIPTS = ("__main__", "__mp_main__")
 _recorded: dict[str, Source | None] = {}
 _checked: dict[str, Any] = {}  # by module name, its spec; reloading makes a new one
+_last_seen: dict[str, ModuleType] = {}
 
 
 def top_level(cls: type) -> str | None:
@@ -48,9 +49,17 @@ def is_on_disk(name: str) -> bool:
     return _recorded.get(name) == Source.of(name)
 
 
-def check_imports() -> None:
-    """Void the records that the modules imported since the last call don't match."""
-    for name, module in list(sys.modules.items()):
+def check_imports(reloads: bool = True) -> None:
+    """Void the records that the modules imported since the last call don't match.
+
+    Looking for `reloads` takes milliseconds, so it is left out between the stages of one run.
+    """
+    global _last_seen
+    modules = sys.modules.copy()
+    if modules == _last_seen and not reloads:
+        return
+    _last_seen = modules
+    for name, module in modules.items():
         spec = vars(module).get("__spec__") if type(module) is ModuleType else None
         if not spec or _checked.get(name) is spec:
             continue

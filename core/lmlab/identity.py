@@ -76,7 +76,7 @@ class Identities:
 
     def check_files(self, component: Component) -> None:
         """Call after its work: a result must not be stored under older data's or code's key."""
-        fingerprint.check_imports()
+        fingerprint.check_imports(reloads=False)
         for member in component.family():
             cls = type(member)
             if _name(cls) in self._code and self._running_now(cls) != self._code[_name(cls)]:

@@ -75,7 +75,7 @@ class Runner:
         def build(folder: Path, local: Context) -> None:
             splits, trained = chain.text.value, chain.trained()
             trial = Trial(
-                trained, cell.corpus, splits, cell.split, local, lambda s: tokens(s).value
+                trained, cell.corpus, splits, cell.split, local, lambda s: tokens(s).fresh()
             )
             with threadpool_limits(local.threads):
                 outcome = Outcome.of(evaluator, trial)
@@ -85,4 +85,6 @@ class Runner:
         # Scoring runs the code of the corpus, tokenizer and model too, not only the evaluator's.
         code = [self.identities.of(part) for part in (cell.corpus, tokenizer, model) if part]
         recipe = [self.identities.recipe(evaluator, context), cell.split, code]
-        return Stage(self.store, context, "evaluation", recipe, chain.stages, build, Outcome.load)
+        # All seeds share a deterministic result, so it must not matter which of them came first.
+        own = replace(context, seed=0) if evaluator.deterministic else context
+        return Stage(self.store, own, "evaluation", recipe, chain.stages, build, Outcome.load)

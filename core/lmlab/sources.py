@@ -6,6 +6,7 @@ import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from lmlab import digests
@@ -45,7 +46,7 @@ class Source:
                         ]
         return cls(files, libraries)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """The same wherever the files are installed."""
         return digests.of_value([(Path(path).name, digest) for path, digest in self.files.items()])

@@ -54,6 +54,10 @@ class Stage(Generic[T]):
     @cached_property
     def value(self) -> T:
         """Always loaded from the store, so a first run and a later one can't differ."""
+        return self.fresh()
+
+    def fresh(self) -> T:
+        """A copy for one plugin alone, so that what it changes in place reaches no other cell."""
         return self.load(self.entry().folder)
 
     def _key(self, upstream: Sequence[Entry | None]) -> str:

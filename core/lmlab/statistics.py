@@ -6,7 +6,7 @@ the paired bootstrap of their difference.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,7 @@ class RankCorrelation:
     def value(self, weights: Array | None = None) -> float:
         """With `weights`, as if each item were repeated that often. NaN if a column is constant."""
         weights = np.ones(len(self.first)) if weights is None else weights
-        x, y = (_centred_ranks(column, weights) for column in (self.first, self.second))
+        x, y = (_centred_ranks(column, weights) for column in self._levels)
         with np.errstate(all="ignore"):
             spread = np.sqrt((weights * x * x).sum() * (weights * y * y).sum())
             return float((weights * x * y).sum() / spread)
@@ -77,12 +77,16 @@ class RankCorrelation:
         draws = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(REPLICATES))
         return np.array([self.value(weights) for weights in draws])
 
+    @cached_property
+    def _levels(self) -> list[Array]:
+        """Each item's place among its column's distinct values."""
+        return [np.unique(column, return_inverse=True)[1] for column in (self.first, self.second)]
+
 
 Items = Ratio | RankCorrelation
 
 
-def _centred_ranks(values: Array, weights: Array) -> Array:
-    _, level = np.unique(values, return_inverse=True)
+def _centred_ranks(level: Array, weights: Array) -> Array:
     tied = np.bincount(level, weights)
     return (np.cumsum(tied) - tied / 2 - weights.sum() / 2)[level]
 

@@ -194,3 +194,9 @@ def test_an_editable_install_follows_edits_in_the_modules_that_it_imports(study)
         found.append(score(printed(study.start("-t", "char", "-m", "installed", env=environment))))
         edit_unseen(site / "formulas/__init__.py", b"1", b"9")
     assert found == expected
+
+
+def test_a_model_that_changes_its_tokens_in_place_spoils_no_other_cell(study):
+    study.arm()
+    _, after = study.run(models=["probe:fault=scribble", "probe:k=2"])
+    assert after["metrics"] == study.clean("char", "probe:k=2")[0]["metrics"]

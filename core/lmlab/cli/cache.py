@@ -36,7 +36,7 @@ def list_stages(workspace: Path | None) -> None:
 
 @command.command("prune")
 @click.option(
-    "--older-than", type=click.FloatRange(0), metavar="DAYS", help="Entries unused for this long."
+    "--older-than", type=click.IntRange(0), metavar="DAYS", help="Entries unused for this long."
 )
 @click.option("--max-size", metavar="SIZE", help="The least recently used, down to SIZE, as in 2G.")
 @click.option(

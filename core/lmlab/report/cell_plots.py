@@ -26,7 +26,7 @@ def of_ranking(ranking: Ranking) -> Iterator[Plot]:
             yield Plot(
                 f"{metric.capitalize()} by tokenizer and model",
                 where,
-                partial(_heat_map, ranking, *sides),
+                partial(_heat_map, ranking, sides[0], sides[1]),
                 caption,
             )
         else:
@@ -99,7 +99,7 @@ def _gaps(ranking: Ranking, lines: list[Line], figure: Figure) -> None:
     axes.axvline(0, color="#777777", linewidth=0.8)
     for y, line in enumerate(lines):
         if bounds := ranking.paired(line):
-            axes.hlines(y, *bounds, color=drawing.COLOURS[0], alpha=0.45, linewidth=3)
+            axes.hlines(y, bounds[0], bounds[1], color=drawing.COLOURS[0], alpha=0.45, linewidth=3)
         axes.plot(ranking.gap(line), y, "o", color=drawing.COLOURS[0], markersize=4)
     axes.set_yticks(range(len(lines)), names)
     axes.set_ylim(len(lines) - 0.5, -0.5)

@@ -28,13 +28,13 @@ class Probe(lmlab.LanguageModel):
 
     deterministic: ClassVar[bool] = True
     k: int = 1
-    fault: Literal["off", "raise", "exit", "die", "hang"] = "off"
+    fault: Literal["off", "raise", "exit", "die", "hang", "scribble"] = "off"
 
     def fit(self, data, context) -> Frequencies:
         with (SIGNALS / "fits").open("a") as log:
             print(self.k, os.getpid(), context.threads, file=log)
         if self.fault != "off" and (SIGNALS / "armed").exists():
-            self._strike()
+            self._strike(data)
         counts = np.bincount(data.train.targets(), minlength=len(data.vocabulary))
         counts = counts + self.k * probe_settings.SCALE + self.noise(context, len(counts))
         counts[lmlab.START] = 0
@@ -43,7 +43,10 @@ class Probe(lmlab.LanguageModel):
     def noise(self, context, size):
         return 0.0
 
-    def _strike(self):
+    def _strike(self, data):
+        if self.fault == "scribble":
+            data.train.ids[:] = data.train.ids[0]
+            return
         if self.fault == "raise":
             raise ValueError("no luck")
         if self.fault == "exit":
