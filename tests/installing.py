@@ -1,5 +1,6 @@
 """Really installing plugin packages: wheels from hatchling, installed by pip into a folder."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -43,7 +44,7 @@ def visible(site):
     """Within the block, this process and its children have the packages in `site`."""
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(site)
-        patch.setenv("PYTHONPATH", str(site))
+        patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
         registry.plugins.cache_clear()
         try:
             yield site

@@ -40,6 +40,8 @@ class Plugin:
     records: list[Record] = field(default_factory=list)
     failure: str | None = None
     loading: threading.Thread | None = None
+    imports_libraries: bool = False
+    """Then, until its manifest is done, other code could meet a half-imported library."""
 
     def wait(self) -> None:
         """Give a slow manifest the time to finish."""
@@ -64,6 +66,9 @@ class Entry:
 
         if self.package == LOCAL:
             return _local[FLAGS[self.record.kind], self.record.name]
+        for plugin in plugins():
+            if plugin.imports_libraries:
+                plugin.wait()
         module, _, name = self.record.target.partition(":")
         try:
             if self.package != OWN:
@@ -96,9 +101,12 @@ def plugins() -> list[Plugin]:
             continue
         plugin.failure = f"its manifest takes over {_PATIENCE} s to import; import less in it"
         plugin.loading = threading.Thread(target=_load, args=(plugin, point), daemon=True)
+        before = set(sys.modules)
         with redirect_stdout(sys.stderr):
             plugin.loading.start()
             plugin.loading.join(_PATIENCE)
+        added = set(map(_top_level, set(sys.modules) - before)) - sys.stdlib_module_names
+        plugin.imports_libraries = bool(added - {OWN, _top_level(plugin.module)})
     return sorted(found, key=lambda plugin: (plugin.package != OWN, plugin.package))
 
 

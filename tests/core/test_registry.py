@@ -146,6 +146,16 @@ class TestSideBySide:
         assert [item.value for item in items] == offered
 
 
+def test_no_component_runs_beside_a_half_imported_library(tmp_path):
+    fields = {"hook": "lmlab_components()", "name": "p-library", "summary": "", "api": 1}
+    project = write_package(tmp_path, "p-library", MANIFEST.format(before="import big", **fields))
+    site = install([project], tmp_path / "site")
+    (site / "big.py").write_text("import time; time.sleep(1); WHOLE = True")
+    with visible(site):
+        registry.find("char", "tokenizer").load()
+        assert sys.modules.pop("big").WHOLE
+
+
 def test_a_saved_model_names_the_package_that_it_lacks(site, tmp_path):
     with visible(site):
         lmlab.fit(SMALL, "p-good").save(tmp_path / "model")

@@ -30,3 +30,9 @@ def test_it_keeps_its_promises(verdicts, kind, name):
 def test_check_says_what_a_component_needs(cli):
     assert "as in arpa:path=" in cli("check arpa", code=2).stderr
     assert "give either name= or path=" in cli("check pretrained", code=2).stderr
+
+
+def test_check_makes_up_labels_and_says_when_a_corpus_cannot_serve(cli, corpus):
+    plain = corpus(train=["a b", "a bb", "b a", "bb a"], valid=["a b", "b bb"])
+    assert "ok       class-scores" in cli("check per-class -c", plain).stdout
+    assert "only the toy corpus" in cli("check oracle -c", plain, code=2).stderr

@@ -44,6 +44,7 @@ def command(name: str | None, markdown: bool, plugin: tuple[str, ...]) -> None:
     if name is None:
         click.echo(reference())
         return
+    name = name.partition(":")[0]  # a whole spec may be pasted
     if not (found := registry.matches(name)):
         raise registry.unknown(name, None)
     click.echo("\n\n".join(map(_markdown if markdown else _plain, found)))

@@ -42,7 +42,8 @@ def _packages() -> list[dict[str, str]]:
     problems: dict[tuple[str, str], list[str]] = {}
     for plugin in registry.plugins():
         found = problems.setdefault((plugin.package, plugin.version), [])
-        found += [f"failed: {plugin.failure}"] if plugin.failure else []
+        state = "slow" if plugin.loading and plugin.loading.is_alive() else "failed"
+        found += [f"{state}: {plugin.failure}"] if plugin.failure else []
         found += [
             f"the name '{record.name}' is used more than once: write {plugin.package}/{record.name}"
             for record in plugin.records

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmlab.kernels import Array
 from lmlab.models import Capability, FittedLanguageModel
-from lmlab.testing.promise import Inapplicable, given, promise, require, require_same
+from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import Subject
 from lmlab.tokens import START, Contexts, Tokens
 
@@ -29,7 +29,7 @@ def distributions(subject: Subject) -> None:
     """Each next-token distribution covers the vocabulary, sums to 1, and gives START nothing."""
     model = _model(subject, "next-token distributions")
     for line in subject.lines:
-        with given(f"on the beginnings of {line!r:.60}"):
+        with given(f"on the beginnings of {shown(line)}"):
             contexts = subject.trained.encode(line).contexts()
             rows = np.asarray(model.next_probabilities(contexts))
             shape = len(contexts), len(subject.trained.vocabulary)
@@ -45,7 +45,7 @@ def scores(subject: Subject) -> None:
     """Each token and each line's end gets a log-probability: at most 0, and never NaN."""
     model = _model(subject, "line scores")
     for line in subject.lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             tokens = subject.trained.encode(line)
             found, shape = np.asarray(model.score(tokens)), (tokens.predictions,)
             require(found.shape == shape, f"the shape is {found.shape}, not {shape}")
@@ -60,7 +60,7 @@ def no_future_leak(subject: Subject) -> None:
     others = subject.trained.encode(lines[1:]).ids[::-1]
     for cut in sorted({0, 1, len(tokens.ids) // 2, len(tokens.ids) - 1}):
         start = tokens.ids[:cut].tolist()
-        with given(f"on {lines[0]!r:.60}, changed after {cut} tokens"):
+        with given(f"on {shown(lines[0])}, changed after {cut} tokens"):
             for changed in Tokens.of([start]), Tokens.of([start + others[:20].tolist()]):
                 first, second = (model.score(each)[:cut] for each in (tokens, changed))
                 require_same(first, second, "the earlier scores", TOLERANCE)
@@ -77,7 +77,7 @@ def batching(subject: Subject) -> None:
     with given("on a batch of all the probe lines"):
         by_line = np.split(model.score(tokens), tokens.prediction_offsets[1:-1])
     for line, together in zip(subject.lines, by_line, strict=True):
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             alone = model.score(subject.trained.encode(line))
             require_same(alone, together, "its scores alone and in a batch", TOLERANCE)
     if "next-token distributions" not in subject.component.offers:
@@ -96,7 +96,7 @@ def fast_scoring(subject: Subject) -> None:
     model = _model(subject, "next-token distributions")
     members = np.arange(len(subject.trained.vocabulary)) % 2 == 1
     for line in subject.lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             tokens = subject.trained.encode(line)
             rows, at = model.next_probabilities(tokens.contexts()), np.arange(tokens.predictions)
             plain = _log(np.asarray(rows)[at, tokens.targets()])

@@ -9,7 +9,7 @@ from lmlab import vectors
 from lmlab.kernels import Array
 from lmlab.models import Capability, FittedLanguageModel, Matrix
 from lmlab.testing.language_models import TOLERANCE
-from lmlab.testing.promise import Inapplicable, given, promise, require, require_same
+from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import Subject
 from lmlab.trained import TrainedModel
 
@@ -17,15 +17,15 @@ from lmlab.trained import TrainedModel
 def observe(subject: Subject, trained: TrainedModel) -> Iterator[tuple[str, Any]]:
     model, offers = cast(FittedLanguageModel, trained.fitted), trained.offers
     for line in subject.lines:
-        tokens, shown = trained.encode(line), f"{line!r:.60}"
+        tokens = trained.encode(line)
         if "line scores" in offers:
-            yield f"the scores of {shown}", np.array(model.score(tokens))
+            yield f"the scores of {shown(line)}", np.array(model.score(tokens))
         if "token vectors" in offers:
-            yield f"the token vectors of {shown}", _dense(model.token_vectors()[tokens.ids])
+            yield f"the token vectors of {shown(line)}", _dense(model.token_vectors()[tokens.ids])
         if "document vectors" in offers:
-            yield f"the vector of {shown}", _dense(model.document_vectors(tokens))
+            yield f"the vector of {shown(line)}", _dense(model.document_vectors(tokens))
         if "class scores" in offers:
-            yield f"the class scores of {shown}", np.array(model.class_scores(tokens)[1])
+            yield f"the class scores of {shown(line)}", np.array(model.class_scores(tokens)[1])
 
 
 def _dense(matrix: Matrix) -> Array:
@@ -66,14 +66,14 @@ def document_vectors(subject: Subject) -> None:
     trained = _offered(subject, "document vectors")
     alone = []
     for line in subject.lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             alone.append(trained.embed(line))
             _require_rows(alone[-1], 1)
     with given("on a batch of all the probe lines"):
         together = _dense(trained.embed(subject.lines))
         _require_rows(together, len(alone))
     for line, first, second in zip(subject.lines, alone, together, strict=True):
-        require_same(_dense(first)[0], second, f"{line!r:.60} alone and in a batch", TOLERANCE)
+        require_same(_dense(first)[0], second, f"{shown(line)} alone and in a batch", TOLERANCE)
 
 
 @promise("return the labels and a (lines, labels) array, with scores for empty lines too")

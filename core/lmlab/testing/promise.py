@@ -82,6 +82,10 @@ def described(error: BaseException) -> str:
     return explain(error) + "".join(own[-1:])
 
 
+def shown(line: str) -> str:
+    return repr(line if len(line) <= 60 else f"{line[:59]}…")
+
+
 def require(holds: Any, otherwise: str) -> None:
     if not holds:
         raise Broken(otherwise)

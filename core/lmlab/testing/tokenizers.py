@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lmlab.testing.promise import Inapplicable, given, promise, require, require_same
+from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import MARKS, UNICODE, UNSEEN, Subject
 from lmlab.text import Text
 from lmlab.tokenizer import FittedTokenizer, checked
@@ -17,7 +17,7 @@ from lmlab.vocabulary import Vocabulary
 def observe(subject: Subject, trained: TrainedModel) -> Iterator[tuple[str, Any]]:
     yield "the vocabulary", trained.vocabulary.names()
     for line in subject.lines:
-        yield f"the ids of {line!r:.60}", trained.tokenizer.encode(Text.of([line])).ids
+        yield f"the ids of {shown(line)}", trained.tokenizer.encode(Text.of([line])).ids
 
 
 def _encode(subject: Subject, *lines: str) -> Tokens:
@@ -26,7 +26,7 @@ def _encode(subject: Subject, *lines: str) -> Tokens:
 
 def _require_round_trip(subject: Subject, line: str, tokens: Tokens) -> None:
     decoded = subject.trained.decode(tokens)
-    require(decoded == [line], f"it decodes as {' / '.join(decoded)!r:.80}")
+    require(decoded == [line], f"it decodes as {shown(' / '.join(decoded))}")
 
 
 @promise("return a FittedTokenizer whose vocabulary comes from Vocabulary.of(pieces)", True)
@@ -42,7 +42,7 @@ def fits(subject: Subject) -> None:
 def ids_in_range(subject: Subject) -> None:
     """Each line gives one line of ids in the vocabulary, and the text of each unknown token."""
     for line in subject.plain_lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             checked(_encode(subject, line), Text.of([line]), subject.trained.vocabulary)
 
 
@@ -70,7 +70,7 @@ def empty_input(subject: Subject) -> None:
 def unicode_input(subject: Subject) -> None:
     """Any script is encoded, seen in training or not, and nothing is folded or dropped."""
     for line in UNICODE + UNSEEN:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             tokens = checked(_encode(subject, line), Text.of([line]), subject.trained.vocabulary)
             _require_round_trip(subject, line, tokens)
 
@@ -82,7 +82,7 @@ def unicode_input(subject: Subject) -> None:
 def round_trip(subject: Subject) -> None:
     """Decoding a line's tokens gives the line back exactly."""
     for line in [*subject.plain_lines, *MARKS, "Mixed CASE, 3.14 (and-so_on)!"]:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             _require_round_trip(subject, line, _encode(subject, line))
 
 
@@ -90,7 +90,7 @@ def round_trip(subject: Subject) -> None:
 def spans(subject: Subject) -> None:
     """Spans are byte ranges in order that leave out nothing but white space."""
     for line in subject.lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             tokens, data = _encode(subject, line), line.encode()
             found = np.asarray(subject.trained.tokenizer.spans(Text.of([line]), tokens))
             require_same(found.shape, (len(tokens.ids), 2), "the shape of the spans")
@@ -106,7 +106,7 @@ def batching(subject: Subject) -> None:
     with given("on a batch of all the probe lines"):
         together = _encode(subject, *subject.lines)
     for line, ids in zip(subject.lines, together, strict=True):
-        require_same(_encode(subject, line).ids, ids, f"{line!r:.60} alone and in a batch")
+        require_same(_encode(subject, line).ids, ids, f"{shown(line)} alone and in a batch")
 
 
 @promise("draw only from the rng that encode_for_training is given, and keep every character")
@@ -116,7 +116,7 @@ def training_cuts(subject: Subject) -> None:
         raise Inapplicable("it trains on the ordinary cuts")
     encode = subject.trained.tokenizer.encode_for_training
     for line in subject.lines:
-        with given(f"on {line!r:.60}"):
+        with given(f"on {shown(line)}"):
             first, second = (encode(Text.of([line]), np.random.default_rng(0)) for _ in range(2))
             _require_round_trip(subject, line, first)
             require_same(first.ids, second.ids, "two cuts with one seed")
