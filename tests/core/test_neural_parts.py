@@ -128,8 +128,8 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
     torch.manual_seed(0)
     ours, inputs = nn.Linear(5, 3), torch.randn(6, 8, 5) * torch.logspace(-2, 1, 6)[:, None, None]
     theirs = copy.deepcopy(ours)
-    options = Lstm(optimizer=name, lr=0.1, schedule="constant", weight_decay=0.5, clip=1)
-    optimizer = Optimizer(ours, options)
+    options = Lstm(optimizer=name, lr=0.1, schedule="constant", clip=1)
+    optimizer = Optimizer(ours, options, weight_decay=0.5)
     groups = [{"params": [theirs.weight], "weight_decay": 0.5}, {"params": [theirs.bias]}]
     reference = peer(groups, lr=0.1, weight_decay=0)
     for batch in inputs:
@@ -140,6 +140,16 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
         nn.utils.clip_grad_norm_(theirs.parameters(), 1)
         reference.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_defaults_follow_the_amount_of_text_unless_they_are_given():
+    assert [Lstm().sized_for(n) for n in (1, 160_000, 930_000, 10**9)] == [
+        (8, 32, 0.3),
+        (8, 512, 0.25),
+        (5, 1024, 0.1),
+        (1, 8192, 0.1),
+    ]
+    assert Lstm(epochs=2, batch_size=3, weight_decay=0).sized_for(1000) == (2, 3, 0)
 
 
 def test_the_rate_warms_up_and_then_falls():

@@ -14,7 +14,6 @@ from lmlab.neural.options import (
     EmbedDim,
     LearningRate,
     NeuralLanguageModel,
-    WeightDecay,
 )
 
 if TYPE_CHECKING:
@@ -31,7 +30,6 @@ __all__ = [
     "NeuralLanguageModel",
     "Prefixes",
     "Reader",
-    "WeightDecay",
     "Windows",
     "computing",
 ]

@@ -22,8 +22,10 @@ def learning_rate(options: NeuralLanguageModel, progress: float) -> float:
 
 
 class Optimizer:
-    def __init__(self, module: nn.Module, options: NeuralLanguageModel) -> None:
-        self.options = options
+    def __init__(
+        self, module: nn.Module, options: NeuralLanguageModel, weight_decay: float
+    ) -> None:
+        self.options, self.weight_decay = options, weight_decay
         parameters = list(module.parameters())
         device, sizes = parameters[0].device, [p.numel() for p in parameters]
         # One buffer each for all parameters, so that clipping and zeroing are single passes.
@@ -65,7 +67,7 @@ class Optimizer:
                 beta2=0.999,
                 eps=1e-8,
                 lr=learning_rate(options, progress),
-                weight_decay=options.weight_decay if matrices else 0.0,
+                weight_decay=self.weight_decay if matrices else 0.0,
             )
         self.gradient.zero_()
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 # With these, a subclass changes a default and keeps the bounds and the description.
 LearningRate = Annotated[float, Field(gt=0, description="The peak learning rate.")]
-WeightDecay = Annotated[float, Field(ge=0, description="Weight decay, on matrices only.")]
 Clip = Annotated[float, Field(ge=0, description="The largest gradient norm; 0 for no clipping.")]
 EmbedDim = Annotated[int, Field(ge=1, le=4096, description="The width of a token's embedding.")]
 DropoutRate = Annotated[
@@ -32,6 +31,12 @@ DropoutRate = Annotated[
 ContextLength = Annotated[
     int, Field(ge=1, le=8192, description="The most tokens that a prediction sees.")
 ]
+
+
+class Sizes(NamedTuple):
+    epochs: int
+    batch_size: int
+    weight_decay: float
 
 
 class NeuralLanguageModel(LanguageModel):
@@ -58,7 +63,9 @@ class NeuralLanguageModel(LanguageModel):
     warmup: float = Field(
         0.03, ge=0, lt=1, description="The share of training over which the rate rises."
     )
-    weight_decay: WeightDecay = 0.1
+    weight_decay: float | None = Field(
+        None, ge=0, description="On matrices only; by default 0.1, and up to 0.3 for little text."
+    )
     clip: Clip = 1.0
     patience: int = Field(
         3,
@@ -87,11 +94,15 @@ class NeuralLanguageModel(LanguageModel):
         """How the network is shown the text."""
         return Prefixes()
 
-    def epochs_for(self, predictions: int) -> int:
-        return self.epochs or min(max(round(5e6 / predictions), 1), 8)
-
-    def batch_size_for(self, predictions: int) -> int:
-        return self.batch_size or min(max(2 ** round(math.log2(predictions) / 2), 32), 8192)
+    def sized_for(self, predictions: int) -> Sizes:
+        """The options whose defaults depend on the amount of training text."""
+        root = math.sqrt(predictions)
+        decay = round(min(max(100 / root, 0.1), 0.3), 2)
+        return Sizes(
+            epochs=self.epochs or min(max(round(5e6 / predictions), 1), 8),
+            batch_size=self.batch_size or min(max(2 ** round(math.log2(root)), 32), 8192),
+            weight_decay=decay if self.weight_decay is None else self.weight_decay,
+        )
 
     def tunes(self) -> bool:
         return self.patience > 0

@@ -39,12 +39,12 @@ class Training:
 
     def __init__(self, model: NeuralLanguageModel, data: TrainingData, context: Context) -> None:
         self.model, self.data, self.context = model, data, context
-        self.epochs = model.epochs_for(data.train.predictions)
-        self.batch_size = model.batch_size_for(data.train.predictions)
+        self.sizes = model.sized_for(data.train.predictions)
+        self.epochs, self.batch_size, weight_decay = self.sizes
         self.device = hardware.find_device(context.device)
 
         self.predictor = self._new_predictor().to(self.device)
-        self.optimizer = Optimizer(self.predictor, model)
+        self.optimizer = Optimizer(self.predictor, model, weight_decay)
         self.best = weights.snapshot(self.predictor.tensors()) if model.patience else {}
         self.curves: dict[str, list[float]] = {"train": [], "valid": []}
         # The first lines of train show whether an epoch's last steps did harm.
@@ -71,7 +71,7 @@ class Training:
         facts = {
             "curves": self.curves,
             "best_epoch": self.best_epoch,
-            "batch_size": self.batch_size,
+            **self.sizes._asdict(),
             "device": self.device.type,
             "repeatable": self.device.type == "cpu",
         }
