@@ -25,7 +25,7 @@ class Cleaning(BaseModel):
     )
     lowercase: bool = Field(False, description="Fold the text to lower case.")
 
-    def lines(self, block: str) -> Strings:
+    def clean_block(self, block: str) -> Strings:
         """The cleaned lines of a block of text. A blank line becomes an empty string."""
         if self.lowercase:
             block = block.lower()
@@ -45,10 +45,10 @@ class Cleaning(BaseModel):
             raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
         return lines
 
-    def documents(self, texts: Iterable[str]) -> Strings:
+    def clean_each(self, texts: Iterable[str]) -> Strings:
         """Exactly one cleaned line for each text: a line break inside one counts as a space."""
         flat = [text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ") for text in texts]
-        return self.lines("\n".join(flat)) if flat else Strings.of([])
+        return self.clean_block("\n".join(flat)) if flat else Strings.of([])
 
 
 @kernel

@@ -65,4 +65,7 @@ def import_datasets() -> Any:
 
 def stream(rows: Callable[[], Iterator[dict[str, Any]]]) -> "IterableDataset":
     """A split from a function that yields its rows. It opens no connection."""
-    return import_datasets().IterableDataset.from_generator(rows)
+    datasets = import_datasets()
+    # `from_generator` would pickle the function, and needs a writable cache folder.
+    examples = datasets.iterable_dataset.ExamplesIterable(lambda: enumerate(rows()), {})
+    return datasets.IterableDataset(examples)

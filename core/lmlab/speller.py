@@ -4,6 +4,7 @@ It can decide a ranking, so it is fixed: an order-5 Witten-Bell model over 256 b
 mark that backs off to the uniform distribution.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from lmlab import ragged
 from lmlab.context import Context
 from lmlab.kernels import Array
+from lmlab.sampling import Sampling
 from lmlab.stored import Stored
 from lmlab.strings import Strings
 from lmlab.tokens import END, Tokens
@@ -40,6 +42,12 @@ class Speller(Stored):
         """The natural log-probability of each piece's bytes and its end."""
         spelled = _as_bytes(pieces)
         return ragged.row_sums(self.trie.score(spelled), spelled.prediction_offsets)
+
+    def sample(self, sampling: Sampling, rngs: Sequence[np.random.Generator]) -> list[bytes]:
+        """A made-up piece for each generator."""
+        short = sampling.model_copy(update={"max_tokens": 40})
+        drawn = short.continuations(self.trie.next_probabilities, [], rngs, FIRST_BYTE + 256)
+        return [bytes(token - FIRST_BYTE for token in ids) for ids in drawn]
 
 
 def _as_bytes(pieces: Strings) -> Tokens:

@@ -142,12 +142,12 @@ def _batches(rows: Iterable[dict[str, Any]], cleaning: Cleaning) -> Iterator[Bat
 
     def cleaned() -> Batch:
         if not labels:
-            lines = cleaning.lines("\n".join(texts))
+            lines = cleaning.clean_block("\n".join(texts))
             return Strings(lines.data, np.append(0, lines.offsets[1:][lines.lengths > 0])), None
         if len(labels) != len(texts):
             raise InputError("either all rows of a split have a label or none")
         # A labelled row stays even if its text is empty: it must still get a prediction.
-        batch = cleaning.documents(texts), Cleaning().documents(labels)
+        batch = cleaning.clean_each(texts), Cleaning().clean_each(labels)
         return _rows(batch, batch[0].lengths + batch[1].lengths > 0)
 
     for row in rows:

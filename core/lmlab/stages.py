@@ -147,8 +147,8 @@ class Stages:
         def build(folder: Path, context: Context) -> None:
             data = TrainingData(
                 fitted.value.vocabulary,
-                train.value,
-                valid[0].value if valid else None,
+                train.fresh(),  # its own copy-on-write view, in case it changes the ids
+                valid[0].fresh() if valid else None,
                 text.value["train"].labels,
                 text.value["valid"].labels if valid else None,
                 [part.value for part in parts],

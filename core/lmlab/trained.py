@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -16,7 +17,7 @@ from lmlab.files import read_blocks, replacing
 from lmlab.kernels import Array
 from lmlab.models import Capability, FittedLanguageModel, FittedModel, Matrix, Model
 from lmlab.sampling import Sampling
-from lmlab.speller import FIRST_BYTE, Speller
+from lmlab.speller import Speller
 from lmlab.strings import Strings
 from lmlab.text import Lexicon, Text
 from lmlab.tokenizer import FittedTokenizer, Tokenizer, checked
@@ -72,12 +73,12 @@ class TrainedModel:
         """The lines cleaned as the training text was. A blank one stays, as an empty line."""
         if isinstance(lines, Text):
             return lines
-        return Text.of(self.cleaning.documents([lines] if isinstance(lines, str) else lines))
+        return Text.of(self.cleaning.clean_each([lines] if isinstance(lines, str) else lines))
 
     def read(self, path: str | Path, encoding: str = "utf-8") -> Iterator[Text]:
         """A file's lines in clean batches, blank ones included; `-` is standard input."""
         for block in read_blocks(Path(path), encoding):
-            yield Text.of(self.cleaning.lines(block.removesuffix("\n")))
+            yield Text.of(self.cleaning.clean_block(block.removesuffix("\n")))
 
     def encode(self, lines: Lines) -> Tokens:
         text = self.clean(lines)
@@ -126,17 +127,16 @@ class TrainedModel:
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{first['loc'][0]}: {first['msg'].lower()}") from None
-        model, start, rng = self._language_model, self.encode(prompt), np.random.default_rng(seed)
-        spell = cast(Speller, self.speller).trie.next_probabilities
-        spelling = sampling.model_copy(update={"max_tokens": 40})
-        lines, unknown = [], []
-        for _ in range(count):
-            ids = sampling.continuation(model.next_probabilities, start.ids.tolist(), rng)
-            lines.append([*start.ids, *ids])
-            unknown += list(start.unknown)
-            for _ in range(ids.count(UNKNOWN)):
-                letters = spelling.continuation(spell, [], rng)
-                unknown.append(bytes(letter - FIRST_BYTE for letter in letters))
+        model, start = self._language_model, self.encode(prompt)
+        rngs, begun = np.random.default_rng(seed).spawn(count), start.ids.tolist()
+        drawn = sampling.continuations(model.next_probabilities, begun, rngs, len(self.vocabulary))
+        counts = [ids.count(UNKNOWN) for ids in drawn]
+        rngs = [
+            child for rng, count in zip(rngs, counts, strict=True) for child in rng.spawn(count)
+        ]
+        spelled = iter(cast(Speller, self.speller).sample(sampling, rngs))
+        unknown = [piece for count in counts for piece in (*start.unknown, *islice(spelled, count))]
+        lines = [begun + ids for ids in drawn]
         texts = self.decode(Tokens.of(lines, unknown))
         return [text.replace("\n", " ").replace("\r", " ") for text in texts]
 
@@ -162,7 +162,7 @@ class TrainedModel:
     def word_vectors(self, words: Iterable[str] | Strings) -> tuple[Matrix, Array]:
         """The pooled vector of each word, and whether the model covers the word."""
         self.require("token vectors")
-        words = words if isinstance(words, Strings) else self.cleaning.documents(words)
+        words = words if isinstance(words, Strings) else self.cleaning.clean_each(words)
         tokens = self.encode_words(words)
         matrix = self.fitted.word_vectors(tokens)
         covered = vectors.norms(matrix) > 0
@@ -177,7 +177,7 @@ class TrainedModel:
             raise InputError(f"the model has no vector for {word!r}")
         words, candidates = self._unit_vectors
         cosines = vectors.dense(candidates @ vectors.unit_rows(vector).T)[:, 0]
-        own = self.cleaning.documents([word])[0]
+        own = self.cleaning.clean_each([word])[0]
         best = [i for i in np.argsort(-cosines, kind="stable")[: count + 1] if words[i] != own]
         return [(words[i].decode(), float(cosines[i])) for i in best[:count]]
 

@@ -127,21 +127,29 @@ class Trie(Stored):
         return np.concatenate([np.empty(0), *blocks])
 
     def next_probabilities(self, contexts: Contexts) -> Array:
-        """The recursion written out for whole distributions."""
-        probabilities = np.full((len(contexts), self.vocabulary_size), self.uniform)
-        for share, (level, nodes) in zip(self.shares, self._context_nodes(contexts), strict=True):
+        """The recursion unrolled: each order's weights, times the back-offs of the longer ones."""
+        terms, scale = [], np.ones(len(contexts))
+        floor = np.zeros(len(contexts))  # what reaches the uniform distribution early
+        by_order = list(zip(self.shares, self._context_nodes(contexts), strict=True))
+        for share, (level, nodes) in reversed(by_order):
+            seen = nodes >= 0
+            terms.append((level, nodes, share * scale))
+            scale[seen] *= 1 - share + share * level.backoffs[nodes[seen]].astype(np.float64)
             if self.rule == "top-order":
-                probabilities[nodes != kernels.OUTSIDE] = self.uniform
-            for row, node in zip(probabilities, nodes.tolist(), strict=True):
-                if node < 0:
-                    continue
-                seen = slice(level.starts[node], level.starts[node + 1])
-                ids, weights = level.tokens[seen], level.weights[seen].astype(np.float64)
-                row *= 1 - share + share * float(level.backoffs[node])
-                if self.rule == "back-off":
-                    ids, weights = ids[weights >= 0], weights[weights >= 0]
-                    row[ids] = 0
-                row[ids] += share * weights
+                inside = nodes != kernels.OUTSIDE
+                floor[inside] += scale[inside]
+                scale[inside] = 0
+        (unigrams, _, first), *longer = reversed(terms)
+        probabilities = first[:, None] * unigrams.weights
+        probabilities += (scale + floor)[:, None] * self.uniform
+        for level, nodes, factors in longer:
+            (rows,) = np.nonzero(nodes >= 0)
+            ids, offsets = ragged.take_rows(level.tokens, level.starts, nodes[rows])
+            weights, _ = ragged.take_rows(level.weights, level.starts, nodes[rows])
+            listed = weights != UNLISTED
+            rows, ids = np.repeat(rows, np.diff(offsets))[listed], ids[listed]
+            shorter = 0 if self.rule == "back-off" else probabilities[rows, ids]
+            probabilities[rows, ids] = shorter + factors[rows] * weights[listed]
         probabilities[:, START] = 0
         return probabilities
 

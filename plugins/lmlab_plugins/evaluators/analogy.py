@@ -75,7 +75,7 @@ class Analogy(WordTest):
         spellings: dict[str, list[int]] = {}
         for row, word in enumerate(words.take(known).texts()):
             spellings.setdefault(self.key(word), []).append(row)
-        asked = model.cleaning.documents(word for item in items for word in item[:4]).texts()
+        asked = model.cleaning.clean_each(word for item in items for word in item[:4]).texts()
         found = [spellings.get(self.key(word), []) for word in asked]
         most = max(map(len, found), default=0) or 1
         rows = np.array([(each * most)[:most] or [-1] * most for each in found]).reshape(

@@ -63,7 +63,7 @@ class Morphology(lmlab.Evaluator):
 
     def evaluate(self, trial: Trial) -> Evaluation:
         rows = self._read(self.data) if self.data else trial.corpus.supply("morphology")
-        cleaned = (trial.model.cleaning.documents(column) for column in zip(*rows, strict=True))
+        cleaned = (trial.model.cleaning.clean_each(column) for column in zip(*rows, strict=True))
         pairs = zip(*(column.texts() for column in cleaned), strict=True)
         usable = [(word, cut) for word, cut in pairs if _joins(word, cut)]
         words = Strings.of(word for word, _ in usable)

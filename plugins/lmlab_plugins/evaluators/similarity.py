@@ -54,7 +54,7 @@ class Similarity(WordTest):
 
     def evaluate(self, trial: Trial) -> Evaluation:
         pairs, model = self.items(trial), trial.model
-        words = model.cleaning.documents(word for pair in pairs for word in pair[:2]).texts()
+        words = model.cleaning.clean_each(word for pair in pairs for word in pair[:2]).texts()
         if self.case == "fold":
             commonest = {self.key(word): word for word in reversed(model.words.texts())}
             words = [commonest.get(self.key(word), word) for word in words]
