@@ -15,17 +15,17 @@ COUNTS, FIT, NEIGHBORS, AGREEMENT, WINDOWS = re.findall(r"^\$ lmlab (.*)", PAGE,
 (RECIPE,) = re.findall(r"^lmlab run -m (\S+)", PAGE, re.MULTILINE)
 
 
-def quick(command):
-    return command.replace("fixed-window", "fixed-window:epochs=1") + " -c toy:train=2000"
+def quick(command, epochs=1):
+    return command.replace("fixed-window", f"fixed-window:epochs={epochs}") + " -c toy:train=2000"
 
 
 @pytest.fixture
 def rows(cli):
     """By evaluator, the rows in the order of the command's models."""
 
-    def run(command):
-        found = {}
-        for line in cli(quick(command), "--threads=1", "--format=jsonl").stdout.splitlines():
+    def run(command, epochs=1):
+        found, result = {}, cli(quick(command, epochs), "--threads=1", "--format=jsonl")
+        for line in result.stdout.splitlines():
             row = json.loads(line)
             found.setdefault(row["evaluator"], []).append({**row["provenance"], **row["metrics"]})
         return found
@@ -48,8 +48,10 @@ def test_neighbours_fill_the_same_slot(cli, tmp_path, monkeypatch):
 
 
 def test_agreement_fails_beyond_the_window(rows):
-    for row in rows(AGREEMENT)["agreement"]:
-        assert row["accuracy_0"] > 0.65
+    """One epoch on so little text doesn't teach agreement, so this takes the default eight."""
+    counts, network = rows(AGREEMENT, epochs=8)["agreement"]
+    assert network["accuracy_0"] > counts["accuracy_0"] + 0.1
+    for row in counts, network:
         assert max(row["accuracy_3"], row["accuracy_4"]) < 0.62
 
 
