@@ -144,8 +144,8 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
 
 def test_defaults_follow_the_amount_of_text_unless_they_are_given():
     assert [Lstm().sized_for(n) for n in (1, 160_000, 930_000, 10**9)] == [
-        (8, 32, 0.3),
-        (8, 512, 0.25),
+        (6, 32, 0.3),
+        (6, 512, 0.25),
         (5, 1024, 0.1),
         (1, 8192, 0.1),
     ]

@@ -48,8 +48,8 @@ def test_neighbours_fill_the_same_slot(cli, tmp_path, monkeypatch):
 
 
 def test_agreement_fails_beyond_the_window(rows):
-    """One epoch on so little text doesn't teach agreement, so this takes the default eight."""
-    counts, network = rows(AGREEMENT, epochs=8)["agreement"]
+    """One epoch on so little text doesn't teach agreement, so this takes the default six."""
+    counts, network = rows(AGREEMENT, epochs=6)["agreement"]
     assert network["accuracy_0"] > counts["accuracy_0"] + 0.1
     for row in counts, network:
         assert max(row["accuracy_3"], row["accuracy_4"]) < 0.62

@@ -45,7 +45,7 @@ class NeuralLanguageModel(LanguageModel):
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL | VECTORS
 
     epochs: int | None = Field(
-        None, ge=1, le=10_000, description="Passes over train; by default 1 to 8, by its size."
+        None, ge=1, le=10_000, description="Passes over train; by default 1 to 6, by its size."
     )
     batch_size: int | None = Field(
         None,
@@ -99,7 +99,7 @@ class NeuralLanguageModel(LanguageModel):
         root = math.sqrt(predictions)
         decay = round(min(max(100 / root, 0.1), 0.3), 2)
         return Sizes(
-            epochs=self.epochs or min(max(round(5e6 / predictions), 1), 8),
+            epochs=self.epochs or min(max(round(5e6 / predictions), 1), 6),
             batch_size=self.batch_size or min(max(2 ** round(math.log2(root)), 32), 8192),
             weight_decay=decay if self.weight_decay is None else self.weight_decay,
         )

@@ -29,7 +29,7 @@ class Transformer(NeuralLanguageModel):
     embed_dim: EmbedDim = 64
     layers: int = Field(2, ge=1, le=48, description="Blocks of attention and feed-forward layers.")
     heads: int = Field(4, ge=1, le=64, description="Attention heads; they share out embed_dim.")
-    dropout: DropoutRate = 0.1
+    dropout: DropoutRate = 0.05
     context: ContextLength = 256
 
     @model_validator(mode="after")
