@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save as serialize
+from safetensors.torch import save_file
 from torch import Tensor
 
 from lmlab.errors import InputError
@@ -28,8 +28,11 @@ def assign(tensors: Tensors, values: Tensors) -> None:
 def save(path: Path, tensors: Tensors, facts: dict[str, Any]) -> None:
     """Write the tensors and a JSON object. An interruption leaves the file that was there."""
     partial = path.with_suffix(".partial")
-    # save_file would make a file that only its owner can read.
-    partial.write_bytes(serialize(snapshot(tensors), {"facts": json.dumps(facts)}))
+    partial.touch()
+    mode = partial.stat().st_mode
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    save_file(on_cpu, partial, {"facts": json.dumps(facts)})
+    partial.chmod(mode)  # save_file makes a file that only its owner can read
     partial.replace(path)
 
 
