@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from lmlab import options, registry, specs
 from lmlab.component import Component
@@ -39,7 +40,8 @@ class Cell:
 def choices(given: Specs, flag: str, base: Path = Path()) -> list[Choice]:
     """The distinct components that these specs stand for, each of them checked."""
     found: list[Choice] = []
-    for spec in given if isinstance(given, list | tuple) else [] if given is None else [given]:
+    listed: Any = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    for spec in listed:
         found += [spec] if isinstance(spec, Choice) else specs.expand(spec, flag, base)
         specs.check_size(len(found), f"the list of {flag} specs")
     distinct: dict[str, Choice] = {}
@@ -92,7 +94,7 @@ class Grid:
 
     def cells(self, corpus: Choice, labelled: bool, split: str) -> list[Cell]:
         """Those of one corpus, tokenizer by tokenizer."""
-        cells: dict[tuple[str | int | None, ...], Cell] = {}
+        cells: dict[Any, Cell] = {}
         for tokenizer, model, seed in product(self.tokenizers, [None, *self.models], self.seeds):
             made = recipe(corpus, tokenizer, model, seed)
             chosen, skipped = pair(self.evaluators, made, corpus.component, labelled)

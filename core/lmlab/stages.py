@@ -1,4 +1,8 @@
-"""The stages from a corpus to a trained model, wired together for one run."""
+"""The stages from a corpus to a trained model, wired together for one run.
+
+A stage reads large inputs through `fresh()`: a copy-on-write map of its own, whose pages leave the
+process when the stage ends, and whose changes reach no other cell.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -100,7 +104,7 @@ class Stages:
 
         def build(folder: Path, context: Context) -> None:
             rng = np.random.default_rng(context.seed) if training else None
-            encoded = _encode(fitted.value, text.value[split], rng, context)
+            encoded = _encode(fitted.value, text.fresh()[split], rng, context)
             self.identities.check_files(tokenizer)
             encoded.save(folder)
 
@@ -109,7 +113,7 @@ class Stages:
 
     def _held_out(self, text: Stage[Splits]) -> Stage[Splits]:
         def build(folder: Path, context: Context) -> None:
-            splits.hold_out(text.value, context).save(folder)
+            splits.hold_out(text.fresh(), context).save(folder)
 
         recipe = ["held out", text.recipe[0]]
         stage = Stage(self.store, self.context, "text", recipe, [text], build, Splits.load)
@@ -122,7 +126,7 @@ class Stages:
             if source := tokenizer.source(self.sweep):
                 fitted = tokenizer.derive(self._tokenizer(text, source, context).value)
             else:
-                fitted = tokenizer.fit(text.value["train"], local)
+                fitted = tokenizer.fit(text.fresh()["train"], local)
             self.identities.check_files(tokenizer)
             fitted.save(folder)
 
@@ -131,7 +135,7 @@ class Stages:
 
     def _speller(self, train: Stage[Tokens], tokenizer: Stage[FittedTokenizer]) -> Stage[Speller]:
         def build(folder: Path, context: Context) -> None:
-            Speller.fit(train.value, tokenizer.value.vocabulary, context).save(folder)
+            Speller.fit(train.fresh(), tokenizer.value.vocabulary, context).save(folder)
 
         inputs: list[Stage[Any]] = [train, tokenizer]
         return self._shared(self.context, "speller", train.recipe[0], inputs, build, Speller.load)
@@ -147,7 +151,7 @@ class Stages:
         def build(folder: Path, context: Context) -> None:
             data = TrainingData(
                 fitted.value.vocabulary,
-                train.fresh(),  # its own copy-on-write view, in case it changes the ids
+                train.fresh(),
                 valid[0].fresh() if valid else None,
                 text.value["train"].labels,
                 text.value["valid"].labels if valid else None,

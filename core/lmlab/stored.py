@@ -5,7 +5,7 @@ import json
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Self, Union, get_args, get_origin, get_type_hints
+from typing import Any, Self, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel
@@ -29,7 +29,7 @@ class Stored:
             )
         plain = {
             name: _save(getattr(self, name), hint, folder / name)
-            for name, hint in _fields(type(self)).items()
+            for name, hint in _fields(cast(Any, type(self))).items()
         }
         (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
 

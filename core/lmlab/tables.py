@@ -12,11 +12,13 @@ from typing import Any
 
 from lmlab.cleaning import MAX_LINE_BYTES
 from lmlab.errors import InputError
-from lmlab.files import format_suffix, open_binary, read_lines
+from lmlab.files import format_suffix, open_binary, read_blocks, read_lines
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES)
 _SAMPLE = 50  # rows that decide the delimiter, and among which the header is sought
+
+_FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
 
 Row = tuple[int, list[str]]
 
@@ -61,6 +63,11 @@ def _is_header(cells: list[str], columns: Sequence[Column]) -> bool:
     return all(column.index_in(cells) is not None for column in columns if _needed(column))
 
 
+def _is_preamble(cells: list[str], ordered: bool) -> bool:
+    """A comment, or a title: one filled cell where a row needs several."""
+    return cells[0].startswith("# ") or (ordered and not "".join(cells[1:]).strip())
+
+
 def _needed(column: Column) -> bool:
     return column.required or column.given is not None
 
@@ -77,6 +84,7 @@ def _pick_cells(
     head = list(islice(rows, _SAMPLE))
     if not head:
         return
+    first = head[0][0]
     at = next((i for i, (_, cells) in enumerate(head) if _is_header(cells, columns)), None)
     numbered = all(column.number is not None for column in columns if _needed(column))
     if at is not None:
@@ -84,9 +92,11 @@ def _pick_cells(
         width = len(header)
         indices = [column.index_in(header) for column in columns]
     elif ordered or numbered:
-        while head and head[0][1][0].startswith("# "):
+        while head and _is_preamble(head[0][1], ordered):
             del head[0]
-        width = Counter(len(cells) for _, cells in head).most_common(1)[0][0] if head else 0
+        if not head:
+            raise InputError(f"{path}, line {first}: no row has enough cells; check its delimiters")
+        width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
         indices = [i if column.required else None for i, column in enumerate(columns)]
     else:
         error = _no_column(str(path), columns, max((cells for _, cells in head[:5]), key=len))
@@ -128,7 +138,7 @@ def _delimited(path: Path, columns: Sequence[Column], encoding: str) -> Iterator
         delimiter = " "
     quoted = delimiter in ",;" or _quotes_are_syntax(path, encoding, delimiter)
     for line, cells in _parse(path, encoding, delimiter, quoted):
-        if any(cell.strip() for cell in cells):
+        if any(cell.strip() for cell in cells) and not _FENCE.fullmatch(delimiter.join(cells)):
             yield line, cells
 
 
@@ -161,7 +171,13 @@ def _quotes_are_syntax(path: Path, encoding: str, delimiter: str) -> bool:
 def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if line.strip():
+        if number == 1 and line.lstrip().startswith("["):
+            try:
+                yield from enumerate(decode("".join(read_blocks(path, encoding))), 1)
+            except (ValueError, RecursionError) as error:
+                raise InputError(f"{path} is neither JSONL nor a JSON array: {error}") from None
+            return
+        if line.strip() and not _FENCE.fullmatch(line):
             try:
                 yield number, decode(line)
             except (ValueError, RecursionError):

@@ -91,7 +91,7 @@ class Tokens(Stored):
         first = 0
         for start, stop in ranges:
             ids, offsets = ragged.slice_rows(self.ids, self.offsets, start, stop)
-            last = min(first + np.count_nonzero(ids == UNKNOWN), len(self.unknown))
+            last = min(first + int(np.count_nonzero(ids == UNKNOWN)), len(self.unknown))
             yield Tokens(ids, offsets, self.unknown.slice(first, last))
             first = last
 

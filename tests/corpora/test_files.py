@@ -127,6 +127,8 @@ TYPED = [("NA", "null"), ("007", "007"), ("2020-01-01", "1.50")]
         ("a.csv", "Label;Text\nnull;NA\n007;007\n1.50;2020-01-01\n"),
         ("a.csv", 'My data,\n,\n"text", label\n\nNA,null\n,\n007,007\n2020-01-01,1.50\n,\n'),
         ("a.tsv", "id\ttext\tlabel\n1\tNA\tnull\n2\t007\t007\n3\t2020-01-01\t1.50\n"),
+        ("a.csv", "```csv\ntext,label\nNA,null\n007,007\n2020-01-01,1.50\n```\n"),
+        ("a.json", json.dumps([{"text": text, "label": y} for text, y in TYPED], indent=1)),
         ("a.tsv:text=2:label=1", "null\tNA\n007\t007\n1.50\t2020-01-01\n"),
         ("a.csv:text=body:label=y", "y,body\nnull,NA\n007,007\n1.50,2020-01-01\n"),
         (

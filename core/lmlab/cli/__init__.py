@@ -24,7 +24,7 @@ class _Failure(click.ClickException):
         from lmlab.report import printable
 
         super().__init__(printable(message))
-        self.exit_code = exit_code
+        self.exit_code = exit_code  # type: ignore[misc]
 
 
 class _Commands(click.Group):

@@ -47,7 +47,7 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
         results = sweep.run(ctx.meta["command"])
     except api.Interrupted as interrupted:
         if interrupted.results.rows:
-            output.show(interrupted.results, *shown[:2], None)
+            output.show(interrupted.results, shown[0], shown[1], None)
         click.echo("Finished stages are stored; the same command resumes.", err=True)
         raise
     output.show(results, *shown)

@@ -22,7 +22,8 @@ from lmlab.trie import counting_kernels as kernels
 from lmlab.trie.model import Level, Trie
 
 MAX_TOKENS = 2**31 - 1  # positions are int32
-_CHUNK = 1 << 16  # positions sorted together; their part of the stream stays in the cache
+_CHUNK = 1 << 16  # positions sorted together, few enough to stay in the cache
+_LOCAL = 1 << 24  # the most tokens that a chunk copies out of the stream
 _BLOCK = 1 << 18  # contexts smoothed together
 _PROCESS = 300 << 20  # bytes for the interpreter, its libraries and the buffers
 
@@ -154,6 +155,11 @@ class _ChunkCounter:
         seen = getattr(self.local, "seen", None)
         if seen is None:
             seen = self.local.seen = np.zeros(self.vocabulary_size, np.bool_)
+        stream = self.stream
+        if self.order > 2 and size * (self.order + 1) <= _LOCAL:  # one miss, not one a level
+            windows = np.empty((size, self.order + 1), np.int32)
+            kernels.gather(stream, positions, windows)
+            stream = windows.ravel()
         keys, spare = np.empty((2, size), np.int64)
         ids = np.arange(first, first + len(groups) - 1, dtype=np.int32)
         starts = np.empty(0, np.int32)
@@ -164,11 +170,11 @@ class _ChunkCounter:
                 starts, parents, bounds = np.empty(len(ids), np.int32), ids, groups
                 ids, groups = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
                 state = parents, bounds, positions, keys, spare
-                nodes = kernels.extend(self.stream, depth, bits, *state, ids, groups, starts)
+                nodes = kernels.extend(stream, depth, bits, *state, ids, groups, starts)
                 ids, groups = ids[:nodes], groups[: nodes + 1]
             counts = np.diff(groups)
             if self.continuation and depth < self.order - 1:
-                kernels.count_predecessors(self.stream, positions, groups, seen, counts)
+                kernels.count_predecessors(stream, positions, groups, seen, keys, counts)
             if not depth and first == START:
                 counts[START] = 0  # it is never predicted
             histogram = np.array([np.count_nonzero(counts == c) for c in range(5)] + [0])

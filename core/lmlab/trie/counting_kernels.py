@@ -19,6 +19,19 @@ def collect(stream: Array, low: int, cursors: Array, positions: Array) -> None:
 
 
 @kernel
+def gather(stream: Array, positions: Array, windows: Array) -> None:
+    """Copy the token before each position and those from it on, and point it at the copy."""
+    count, width = windows.shape
+    for i in range(count):
+        ahead = positions[u64(min(i + 16, count - 1))]
+        prefetch(stream, ahead - 1)
+        prefetch(stream, ahead + width - 2)
+        for j in range(width):
+            windows[i, j] = stream[u64(min(max(positions[i] + j - 1, 0), len(stream) - 1))]
+        positions[i] = i * width + 1
+
+
+@kernel
 def extend(
     stream: Array,
     depth: int,
@@ -40,7 +53,7 @@ def extend(
     total, last = bounds[len(parents)], len(stream) - 1
     for i in range(total):
         prefetch(stream, positions[u64(min(i + 24, total - 1))] + depth)
-        position = np.int64(positions[i])
+        position = int(positions[i])
         keys[i] = np.int64(stream[u64(min(position + depth, last))]) << 32 | position
     histogram = np.empty(2048, np.int32)
     nodes = size = 0
@@ -95,20 +108,23 @@ def _radix_sort(keys: Array, spare: Array, bits: int, histogram: Array) -> None:
 
 @kernel
 def count_predecessors(
-    stream: Array, positions: Array, groups: Array, seen: Array, counts: Array
+    stream: Array, positions: Array, groups: Array, seen: Array, tokens: Array, counts: Array
 ) -> None:
-    """Replace counts by continuation counts. `seen` is all false before and after."""
+    """Replace counts by continuation counts. `seen` is all false before and after, and
+    `tokens` is room for as many ids as there are positions."""
     for group in range(len(counts)):
         low, high = groups[group], groups[group + 1]
         if high - low < 2 or stream[u64(positions[u64(low)])] == START:
             continue
         distinct = 0
         for i in range(low, high):
+            prefetch(stream, positions[u64(min(i + 24, len(positions) - 1))] - 1)
             before = u64(stream[u64(positions[u64(i)] - 1)])
+            tokens[u64(distinct)] = before
             distinct += not seen[before]
             seen[before] = True
-        for i in range(low, high):
-            seen[u64(stream[u64(positions[u64(i)] - 1)])] = False
+        for i in range(distinct):
+            seen[u64(tokens[i])] = False
         counts[group] = distinct
 
 

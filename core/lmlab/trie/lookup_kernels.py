@@ -32,8 +32,8 @@ def descend(tokens: Array, starts: Array, parents: Array, ids: Array, nodes: Arr
         searching = 0
         for k in range(count):
             i = active[k]
-            low = max(np.int64(starts[u64(parents[u64(i)])]), 0)
-            high = min(np.int64(starts[u64(parents[u64(i)] + 1)]), len(tokens))
+            low = max(int(starts[u64(parents[u64(i)])]), 0)
+            high = min(int(starts[u64(parents[u64(i)] + 1)]), len(tokens))
             size = min(high - low, ids[u64(i)])  # children are distinct ids, from 1 up
             prefetch(tokens, low + (size >> 1))
             active[u64(searching)], lows[u64(searching)], sizes[u64(searching)] = i, low, size

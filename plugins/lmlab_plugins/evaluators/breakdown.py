@@ -49,7 +49,8 @@ class Breakdown(lmlab.Evaluator):
             band = np.searchsorted(list(bands.values()), by_type, "right")[text.word_ids] - 1
             for index, name in enumerate(names):
                 masked = (np.where(band == index, values, 0) for values in (bits, sizes))
-                items[name] = Ratio(*(ragged.row_sums(v, text.word_offsets) for v in masked))
+                top, bottom = (ragged.row_sums(values, text.word_offsets) for values in masked)
+                items[name] = Ratio(top, bottom)
                 words[name] = np.count_nonzero(band == index)
 
         add(list(FREQUENCY), FREQUENCY, trial.model.lexicon.counts_of(types))

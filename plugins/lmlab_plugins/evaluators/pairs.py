@@ -41,7 +41,7 @@ class Pairs(lmlab.Evaluator):
 
     def check(self) -> None:
         super().check()
-        if next(self._rows(), None) is None:
+        if not sum(1 for _ in self._rows()):
             raise InputError(f"{self.data} has no pairs")
 
     def evaluate(self, trial: Trial) -> Evaluation:

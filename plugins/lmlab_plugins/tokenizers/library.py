@@ -45,8 +45,8 @@ def train(
 
     tokenizer = Tokenizer.from_str(json.dumps(definition))
     kind = definition["model"]["type"]
-    settings = {"vocab_size": size, "initial_alphabet": list(alphabet), "show_progress": False}
-    trainer = (trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer)(**settings)
+    make = trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer
+    trainer = make(vocab_size=size, initial_alphabet=list(alphabet), show_progress=False)
     with context.progress(f"training {kind}", None), _threads(context.threads):
         batches = (batch.lines.texts() for batch in text.batches(1 << 20))
         _interruptibly(lambda: tokenizer.train_from_iterator(batches, trainer))
@@ -80,7 +80,8 @@ class Encoder:
         return firsts[np.searchsorted(firsts, origins) + characters] - origins
 
     def _column(self, encode: Callable[..., Any], lines: Strings, name: str) -> tuple[Array, Array]:
-        values, lengths = [np.empty(0, np.int32)], []
+        values = [np.empty(0, np.int32)]
+        lengths: list[int] = []
         for start, stop in ragged.row_ranges(lines.offsets, 1 << 20):
             rows = [
                 getattr(e, name) for e in encode(lines.slice(start, stop).texts(), False, False)

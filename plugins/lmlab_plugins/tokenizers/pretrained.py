@@ -67,7 +67,7 @@ class FittedPretrained(lmlab.FittedTokenizer):
 
     @cached_property
     def _encoder(self) -> library.Encoder:
-        model = {**self.definition["model"], "dropout": None}
+        model: Definition = {**self.definition["model"], "dropout": None}
         if model["type"] == "Unigram":  # it lists its special tokens as pieces; no line has a \n
             special = [[f"{name}\n", score] for name, score in model["vocab"]]
             both = zip(model["vocab"], special, self.ids, strict=False)

@@ -37,9 +37,9 @@ class Block:
         self.require(np.isfinite(numbers).all(axis=0), lines, "a logarithm is not a number")
         self.require(numbers[0] <= 1.0001, lines, "a log-probability is above 0")
         words = (firsts + np.arange(1, self.order + 1)[:, None]).ravel()
-        return Entries(lines, numbers[0], numbers[1], starts[words], stops[words])
+        return Entries(lines, numbers[0], numbers[1], starts.take(words), stops.take(words))
 
-    def require(self, good: Array, lines: Array, problem: str) -> None:
+    def require(self, good: Array | np.bool_, lines: Array, problem: str) -> None:
         if not good.all():
             raise InputError(f"{self.path}, line {lines[good.argmin()]}: {problem}")
 

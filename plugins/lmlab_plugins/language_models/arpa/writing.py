@@ -14,7 +14,8 @@ from lmlab import START, Array, Strings, Unfit, Vocabulary, kernel
 from lmlab.trie import Trie
 
 _BLOCK = 1 << 15
-_NUMBER = 12  # bytes, at most: -99.1234567 and a separator
+_NUMBERS = 24  # bytes in a line, at most: twice -99.1234567 and a separator
+_PADDING = 8
 u64 = np.uint64
 
 
@@ -23,7 +24,7 @@ def write(path: Path, trie: Trie, vocabulary: Vocabulary, threads: int) -> None:
         raise Unfit("mle and add-k have no exact back-off form; choose another smoothing for ARPA")
     if trie.rule == "back-off":
         raise Unfit("this model was read from an ARPA file; use that file")
-    names = Strings.of(vocabulary.names())
+    names = Strings.of([*vocabulary.names(), " " * _PADDING])
     with lmlab.create_binary(path) as file:
         file.write(b"\\data\\\n")
         for n, level in enumerate(trie.levels, 1):
@@ -50,9 +51,11 @@ def _sections(trie: Trie, names: Strings, threads: int) -> Iterator[bytes | memo
         shorter = _backoffs(trie, n, parents) * above[suffixes[block]]
         probabilities[block] = exact = share * level.weights[block] + shorter
         exact[ids[-1] == START] = 0
-        backoffs = _backoffs(trie, n + 1, block) if n + 1 < trie.order else np.ones(len(exact))
-        text = np.empty(lengths[ids].sum() + len(exact) * (n + 1 + 2 * _NUMBER), np.uint8)
-        size = _format(_log10(exact), ids, _log10(backoffs), names.data, names.offsets, text)
+        backoffs = np.zeros(len(exact), np.int64)
+        if n + 1 < trie.order:
+            backoffs = _log10(_backoffs(trie, n + 1, block))
+        text = np.empty(lengths[ids].sum() + len(exact) * (n + 1 + _NUMBERS), np.uint8)
+        size = _format(_log10(exact), ids, backoffs, names.data, names.offsets, text)
         return text[:size].data
 
     for n, level in enumerate(trie.levels):
@@ -71,7 +74,7 @@ def _backoffs(trie: Trie, n: int, contexts: Array | slice) -> Array:
 
 def _log10(values: Array) -> Array:
     """In units of 1e-7. By convention, -99 stands for the logarithm of 0."""
-    return np.rint(np.log10(np.maximum(values, 1e-99)) * 1e7).astype(np.int64)
+    return np.rint(np.log(np.maximum(values, 1e-99)) * (1e7 / np.log(10))).astype(np.int64)
 
 
 @kernel
@@ -80,32 +83,28 @@ def _format(
 ) -> int:
     at = 0
     for line in range(len(probabilities)):
-        at = _number(probabilities[line], text, at)
-        for position in range(len(ids)):
-            text[u64(at)] = 32 if position else 9
-            at += 1
-            token = ids[position, line]
-            for i in range(offsets[u64(token)], offsets[u64(token + 1)]):
-                text[u64(at)] = names[u64(i)]
-                at += 1
-        if backoffs[line]:
-            text[u64(at)] = 9
-            at = _number(backoffs[line], text, at + 1)
-        text[u64(at)] = 10
-        at += 1
+        for is_backoff in range(1 + (backoffs[line] != 0)):
+            value = backoffs[line] if is_backoff else probabilities[line]
+            text[u64(at)] = 45  # the minus sign stays only if it is needed, as does the tens digit
+            at += value < 0
+            whole, digits = u64(abs(value)) // u64(10**7), u64(abs(value)) % u64(10**7)
+            text[u64(at)] = u64(48) + whole // u64(10)
+            at += int(whole >= 10)
+            text[u64(at)], text[u64(at + 1)] = u64(48) + whole % u64(10), 46
+            for i in range(7):
+                text[u64(at + 8 - i)] = u64(48) + digits % u64(10)
+                digits //= u64(10)
+            text[u64(at + 9)] = 9
+            at += 10
+            for position in range(0 if is_backoff else len(ids)):
+                token = u64(ids[position, line])
+                start, size = offsets[token], offsets[token + u64(1)] - offsets[token]
+                for i in range(_PADDING):  # a fixed count is faster; the surplus is overwritten
+                    text[u64(at + i)] = names[u64(start + i)]
+                for i in range(_PADDING, size):
+                    text[u64(at + i)] = names[u64(start + i)]
+                text[u64(at + size)] = 32
+                at += size + 1
+            text[u64(at - 1)] = 9
+        text[u64(at - 1)] = 10
     return at
-
-
-@kernel
-def _number(value: int, text: Array, at: int) -> int:
-    text[u64(at)] = 45
-    at += value < 0
-    digits = np.uint32(abs(value))
-    stop = at + 9 + (digits >= 100_000_000)
-    for i in range(stop - 1, at - 1, -1):
-        if i == stop - 8:
-            text[u64(i)] = 46
-        else:
-            text[u64(i)] = 48 + digits % np.uint32(10)
-            digits = np.uint32(digits // np.uint32(10))
-    return stop
