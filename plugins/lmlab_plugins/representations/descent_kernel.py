@@ -18,6 +18,9 @@ _GRID = np.arange(-_LIMIT, _LIMIT + 1 / _STEPS, 1 / _STEPS)
 _SIGMOID = (1 / (1 + np.exp(-_GRID))).astype(np.float32)
 _SOFTPLUS = np.log1p(np.exp(_GRID)).astype(np.float32)
 _AHEAD = 12  # how many rows early a row is asked of memory
+# The negatives of 64 predictions serve the next 7 × 64 too, while their rows are in this core's
+# cache, so threads trade far fewer rows. Neighbours don't share: that gave worse vectors.
+_ROUND, _REUSE = 64, 8
 _ONE = np.float32(1)
 
 
@@ -41,7 +44,7 @@ def descend(
     each: int,
     rate: np.float32,
 ) -> float:
-    """Let each bag predict its targets in turn, against the next `each` of `negatives` every
+    """Let each bag predict its targets in turn, against a run of `each` of `negatives` every
     time. A negative that is the target is passed over. Returns the sum of the losses."""
     gains, loss = np.empty(each, np.float32), 0.0
     for example in range(len(bag_offsets) - 1):
@@ -53,7 +56,10 @@ def descend(
             fetch(inputs, bags[np.uint64(min(i + _AHEAD, len(bags) - 1))])
             mean = plus(mean, share, load(inputs, bags[np.uint64(i)]))
         for t in range(target_offsets[example], target_offsets[example + 1]):
-            target, at = targets[np.uint64(t)], t * each
+            target, at = (
+                targets[np.uint64(t)],
+                (t // (_REUSE * _ROUND) * _ROUND + t % _ROUND) * each,
+            )
             fetch(outputs, targets[np.uint64(min(t + 3, len(targets) - 1))])
             error, cost = _logistic(-dot(load(outputs, target), mean))
             for k in range(each):
