@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lmlab import ragged, vectors
-    from lmlab.api import Interrupted, evaluate, fit, fit_tokenizers, load, run, sweep
+    from lmlab.api import evaluate, fit, fit_tokenizers, load
     from lmlab.arrayfile import ArrayFile
     from lmlab.cleaning import Cleaning
     from lmlab.component import Component
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from lmlab.statistics import RankCorrelation, Ratio
     from lmlab.stored import Stored, save_in
     from lmlab.strings import Strings, escape, unescape
+    from lmlab.sweeps import Interrupted, run, sweep
     from lmlab.tables import TABLE_SUFFIXES, Column, read_table
     from lmlab.text import Lexicon, Text, find_words
     from lmlab.tokenizer import FittedTokenizer, Tokenizer, WholeWords, WordTokenizer
@@ -56,7 +57,7 @@ if TYPE_CHECKING:
     from lmlab.vocabulary import Spacing, Vocabulary
 
 _EXPORTS = {
-    "api": "Interrupted evaluate fit fit_tokenizers load run sweep",
+    "api": "evaluate fit fit_tokenizers load",
     "arrayfile": "ArrayFile",
     "cleaning": "Cleaning",
     "component": "Component",
@@ -76,6 +77,7 @@ _EXPORTS = {
     "statistics": "RankCorrelation Ratio",
     "stored": "Stored save_in",
     "strings": "Strings escape unescape",
+    "sweeps": "Interrupted run sweep",
     "tables": "TABLE_SUFFIXES Column read_table",
     "text": "Lexicon Text find_words",
     "tokenizer": "FittedTokenizer Tokenizer WholeWords WordTokenizer",

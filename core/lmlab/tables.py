@@ -100,8 +100,8 @@ def _pick_cells(
         indices = [i if column.required else None for i, column in enumerate(columns)]
     else:
         error = _no_column(str(path), columns, max((cells for _, cells in head[:5]), key=len))
-        example = ":".join(f"{column.names[0]}={i}" for i, column in enumerate(columns, 1))
-        raise InputError(f"{error}; name the columns, or number them as in {example}")
+        example = ":".join(f"{column.names[0]}=N" for column in columns)
+        raise InputError(f"{error}; name the columns, or number them from 1 with {example}")
     indices = [
         i if c.number is None else c.number - 1 for i, c in zip(indices, columns, strict=True)
     ]

@@ -1,20 +1,41 @@
-"""Files of pretrained models, through Hugging Face's own cache."""
+"""The files of a pretrained model: in a folder, or on the Hub through Hugging Face's own cache."""
 
 from functools import cache
 from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from lmlab import InputError
 
 
-def fetch(name: str, revision: str | None, file: str) -> Path:
-    if found := find(name, revision, file):
-        return found
-    raise InputError(f"the model {name} has no {file}")
+class Source(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str | None = Field(None, description="A model on the Hub, such as openai-community/gpt2.")
+    revision: str | None = Field(None, description="A branch, tag or commit of that model.")
+    path: Path | None = Field(None, description="A folder that save_pretrained wrote.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.name is None) == (self.path is None):
+            raise ValueError("give either name= or path=")
+        return self
+
+    def find(self, file: str) -> Path | None:
+        if self.path:
+            return self.path / file if (self.path / file).is_file() else None
+        return _download(str(self.name), self.revision, file)
+
+    def fetch(self, file: str) -> Path:
+        if found := self.find(file):
+            return found
+        raise InputError(f"{self.name or self.path} has no {file}")
 
 
 @cache
-def find(name: str, revision: str | None, file: str) -> Path | None:
-    """A file of a model on the Hub, or None if the model has no such file."""
+def _download(name: str, revision: str | None, file: str) -> Path | None:
+    """None if the model has no such file."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     try:

@@ -14,6 +14,15 @@ import lmlab
 SIZES = (1000, 2000, 4000, 8000)
 
 
+def library_bpe(lines, size):
+    bpe = tokenizers.Tokenizer(models.BPE())
+    bpe.pre_tokenizer = pre_tokenizers.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    how = {"vocab_size": size, "initial_alphabet": alphabet, "show_progress": False}
+    bpe.train_from_iterator(lines, trainers.BpeTrainer(**how))
+    return bpe
+
+
 def by_hand(corpus, folder):
     """What a careful user writes today: each tokenizer once, a small lmplz buffer, and no
     build_binary for a model that is queried once."""
@@ -25,11 +34,7 @@ def by_hand(corpus, folder):
             s: [" ".join(line.replace(" ", "▁")) for line in lines] for s, lines in texts.items()
         }
         for size in SIZES:
-            bpe = tokenizers.Tokenizer(models.BPE())
-            bpe.pre_tokenizer = pre_tokenizers.ByteLevel()
-            alphabet = pre_tokenizers.ByteLevel.alphabet()
-            how = {"vocab_size": size, "initial_alphabet": alphabet, "show_progress": False}
-            bpe.train_from_iterator(texts["train"], trainers.BpeTrainer(**how))
+            bpe = library_bpe(texts["train"], size)
             yield {
                 split: [" ".join(map(str, one.ids)) for one in bpe.encode_batch_fast(lines)]
                 for split, lines in texts.items()
@@ -69,7 +74,10 @@ def turkish(bench):
 
 def encoding(bench):
     corpus = bench.plain("large")
-    (model,) = lmlab.fit_tokenizers(corpus, "bpe", workspace=bench.workspace)
+    lmlab.fit_tokenizers(None, "bpe", workspace=bench.workspace)  # imports the libraries
+    ours, (model,) = timed(lambda: lmlab.fit_tokenizers(corpus, "bpe", workspace=bench.workspace))
+    theirs, _ = timed(lambda: library_bpe((corpus / "train.txt").read_text().splitlines(), 8000))
+    print(f"BPE training from large's file: {ours:.2f} s; tokenizers {theirs:.2f} s")
     model.export("tokenizer-json", bench.folder / "tokenizer.json")
     peer = tokenizers.Tokenizer.from_file(str(bench.folder / "tokenizer.json"))
     lines = model.clean(lmlab.read_lines(corpus / "train.txt")).lines.texts()

@@ -136,7 +136,7 @@ def bow(bench):
     from lmlab_plugins.tokenizers.whitespace import Whitespace
 
     def count(lines):
-        text, context = lmlab.Text.of(lmlab.Cleaning().documents(lines)), lmlab.Context()
+        text, context = lmlab.Text.of(lmlab.Cleaning().clean_each(lines)), lmlab.Context()
         words = Whitespace(min_count=1).fit(text, context)
         data = lmlab.TrainingData(words.vocabulary, words.encode(text))
         return Bow().fit(data, context).document_vectors(data.train), words.vocabulary

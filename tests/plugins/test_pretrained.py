@@ -14,7 +14,7 @@ LINES = ["the old dog runs", "Ünïcode 猫, and <|endoftext|> or </s> as text",
 
 def from_hub(name):
     try:
-        downloads.fetch(name, None, "tokenizer.json")
+        downloads.Source(name=name).fetch("tokenizer.json")
     except InputError as error:
         pytest.skip(str(error))
     return name

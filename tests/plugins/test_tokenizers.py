@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import subprocess
@@ -112,6 +113,15 @@ def test_a_smaller_bpe_is_cut_from_a_larger_one_exactly(alphabet):
     assert small.source([small, large]) == large
     derived = small.derive(large.fit(text, Context()))
     assert derived.definition == small.fit(text, Context()).definition
+
+
+@pytest.mark.parametrize("alphabet", ["byte", "char"])
+def test_training_on_counted_words_equals_training_on_lines(alphabet):
+    text = Text.of([*AWKWARD, *["the dog, the Ġdog 12"] * 300, *map(str, range(2000))])
+    bpe = Bpe(vocab_size=600, alphabet=alphabet)
+    by_line = bpe.fit(dataclasses.replace(text, single_spaced=False), Context())
+    assert text.single_spaced
+    assert bpe.fit(text, Context()).definition == by_line.definition
 
 
 def test_subword_training_repeats_across_processes(tmp_path):

@@ -57,7 +57,7 @@ def prune(
 
     Files that lmlab did not write are never deleted, nor is an entry that is being built.
     """
-    from lmlab.api import parse_size
+    from lmlab.settings import parse_size
 
     store = _store(workspace)
     limit = None if max_size is None else parse_size(max_size)

@@ -28,9 +28,9 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
     defaults are -c toy -t whitespace -m ngram. Flags override the experiment file.
 
     \b
-    lmlab run -c corpus.txt -t char -t bpe:vocab_size=1000,8000 -m ngram:order=3..5
+    lmlab run -c text.txt -t char -t bpe:vocab_size=500,8000 -m ngram:order=5
     """
-    from lmlab import api, experiment, files
+    from lmlab import experiment, files, sweeps
 
     if file:
         source = ctx.get_parameter_source
@@ -40,12 +40,12 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
     shown = [given.pop(name) for name in ("format", "confounds", "report")]
     if shown[-1]:
         files.check_writable(shown[-1])
-    sweep = api.sweep(**given, debug=ctx.meta["debug"])
+    sweep = sweeps.sweep(**given, debug=ctx.meta["debug"])
     if dry_run:
         return _show_plan(sweep.plan(), shown[0])
     try:
         results = sweep.run(ctx.meta["command"])
-    except api.Interrupted as interrupted:
+    except sweeps.Interrupted as interrupted:
         if interrupted.results.rows:
             output.show(interrupted.results, shown[0], shown[1], None)
         click.echo("Finished stages are stored; the same command resumes.", err=True)

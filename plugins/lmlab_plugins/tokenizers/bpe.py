@@ -54,7 +54,7 @@ class Bpe(Tokenizer):
         alphabet = library.byte_symbols() if byte_level else list(map(chr, range(128)))
         fallback = [] if byte_level else _FALLBACK
         size = self.vocab_size - RESERVED - len(fallback)
-        trained = library.train(definition, train, context, size, alphabet)
+        trained = library.train(definition, train, context, size, alphabet, not self.cross_spaces)
         names = [*fallback, *pieces.names_by_id(trained).values()]
         trained["model"]["vocab"] = {name: index for index, name in enumerate(names)}
         trained["model"]["byte_fallback"] = not byte_level

@@ -7,14 +7,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from lmlab import Array, Context, InputError, Strings, Text, ragged
+from lmlab import Array, Context, InputError, Lexicon, Strings, Text, ragged
 
 Definition = dict[str, Any]
+
+_REPEATS = 256
 
 
 @cache
@@ -38,19 +40,43 @@ def parse(text: str, source: str) -> Definition:
 
 
 def train(
-    definition: Definition, text: Text, context: Context, size: int, alphabet: Sequence[str]
+    definition: Definition,
+    text: Text,
+    context: Context,
+    size: int,
+    alphabet: Sequence[str],
+    within_words: bool = True,
 ) -> Definition:
     """Train a BPE or Unigram definition's model to about `size` pieces."""
-    from tokenizers import Tokenizer, trainers
+    from tokenizers import Tokenizer, pre_tokenizers, trainers
 
     tokenizer = Tokenizer.from_str(json.dumps(definition))
     kind = definition["model"]["type"]
     make = trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer
     trainer = make(vocab_size=size, initial_alphabet=list(alphabet), show_progress=False)
     with context.progress(f"training {kind}", None), _threads(context.threads):
-        batches = (batch.lines.texts() for batch in text.batches(1 << 20))
-        _interruptibly(lambda: tokenizer.train_from_iterator(batches, trainer))
-    return json.loads(tokenizer.to_str())
+        lines = iter(text)
+        if within_words and text.single_spaced:
+            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.lexicon)
+            tokenizer.normalizer = None
+            tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
+        _interruptibly(lambda: tokenizer.train_from_iterator(lines, trainer))
+    return {**definition, "model": json.loads(tokenizer.to_str())["model"]}
+
+
+def _repeated_pre_tokens(pre_tokenizer: Any, lexicon: Lexicon) -> Iterator[str]:
+    """Trainers take no counts, but repeating a pre-token costs less than finding it again."""
+    counts = iter(lexicon.counts.tolist())
+    for start, stop in ragged.row_ranges(lexicon.types.offsets, 1 << 12):
+        words = lexicon.types.slice(start, stop).prefixed(b" ").data.tobytes().decode()
+        chunks = [chunk for chunk, _ in pre_tokenizer.pre_tokenize_str(words)]
+        rare, count = [], 0
+        for chunk in chunks:
+            count = next(counts) if chunk[0] == chunks[0][0] else count  # a space begins a word
+            if count >= _REPEATS:
+                yield from repeat(f"{chunk}\n" * _REPEATS, count // _REPEATS)
+            rare.append(f"{chunk}\n" * (count % _REPEATS))
+        yield "".join(rare)
 
 
 class Encoder:

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 import lmlab
 from lmlab import RESERVED, UNKNOWN, Array, Context, Strings, Text, Tokens, Vocabulary, ragged
@@ -75,26 +75,16 @@ class FittedPretrained(lmlab.FittedTokenizer):
         return library.Encoder({**self.definition, "model": model})
 
 
-class Pretrained(lmlab.Tokenizer):
+class Pretrained(lmlab.Tokenizer, downloads.Source):
     """A Hugging Face tokenizer. Its special tokens are never matched in text. One that loses
     text, by folding case, say, gets no `bits_per_byte`."""
 
     deterministic: ClassVar[bool] = True
 
-    name: str | None = Field(None, description="A model on the Hub, such as openai-community/gpt2.")
-    revision: str | None = Field(None, description="A branch, tag or commit of that model.")
     path: Path | None = Field(None, description="A tokenizer.json, or a folder with one.")
 
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.name is None) == (self.path is None):
-            raise ValueError("give either name= or path=")
-        return self
-
     def files(self) -> list[Path]:
-        if self.path:
-            return [self.path / "tokenizer.json" if self.path.is_dir() else self.path]
-        return [downloads.fetch(str(self.name), self.revision, "tokenizer.json")]
+        return [self.path if self.path and not self.path.is_dir() else self.fetch("tokenizer.json")]
 
     def fit(self, train: Text, context: Context) -> FittedPretrained:
         return FittedPretrained.read(self.files()[0])
