@@ -95,7 +95,7 @@ class Grid:
     def cells(self, corpus: Choice, labelled: bool, split: str) -> list[Cell]:
         """Those of one corpus, tokenizer by tokenizer."""
         cells: dict[Any, Cell] = {}
-        for tokenizer, model, seed in product(self.tokenizers, [None, *self.models], self.seeds):
+        for tokenizer, model, seed in product(self.tokenizers, [*self.models, None], self.seeds):
             made = recipe(corpus, tokenizer, model, seed)
             chosen, skipped = pair(self.evaluators, made, corpus.component, labelled)
             if chosen:

@@ -90,4 +90,6 @@ def escape(piece: bytes) -> str:
 
 
 def unescape(word: bytes) -> bytes:
+    if b"<" not in word:  # nearly always, and far faster to find out
+        return word
     return _ESCAPED.sub(lambda match: bytes([int(match[1], 16)]), word)

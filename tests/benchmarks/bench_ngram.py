@@ -60,7 +60,8 @@ def large(bench):
     print(f"export to ARPA: {export}; with fit, {ratio:.1f}x lmplz")
     (bench.folder / "lmlab.arpa").unlink()
     arpa = f"arpa:path={bench.folder / 'kenlm.arpa'}"
-    read = bench.lmlab("fit", "-c", corpus, "-m", arpa, "-o", bench.folder / "imported")
+    # The speller gets the toy corpus, since build_binary reads no text either.
+    read = bench.lmlab("fit", "-m", arpa, "-o", bench.folder / "imported")
     print(f"import from ARPA: {read}; {build_binary.seconds / read.seconds:.1f}x build_binary")
     shutil.rmtree(bench.folder / "imported")
 

@@ -55,11 +55,12 @@ def imported(path, tokenizer="whitespace", corpus=SMALL):
         lambda text: text.replace("\t", "  "),
         lambda text: text.replace("ngram 1=5", "ngram  1=   5"),
         lambda text: text.replace("-0.000025", "-2.5e-05"),
-        lambda text: text.replace("<unk>", "<UNK>"),
+        lambda text: text.replace("<unk>", "<UNK>").replace("-99", "-inf"),
         lambda text: text.replace("3=1\n", "3=1\nngram 4=0\n").replace(
             "\\end", "\\4-grams:\n\\end"
         ),
         lambda text: text.replace("3=1\n", "3=1\nngram 4=0\n"),
+        lambda text: text.replace("2=3", "2=4").replace("-0.3\t", "-0.25\ta a\n-0.3\t"),
         lambda text: text.replace("\n", "\r\n"),
         lambda text: f"\ufeffwritten by a tool\n\n{text.strip()}",
     ],

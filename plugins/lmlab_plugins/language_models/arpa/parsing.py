@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import lmlab
-from lmlab import Array, InputError, Strings, kernel
+from lmlab import Array, InputError
 from lmlab.trie import MAX_ORDER
+from lmlab_plugins.language_models.arpa.parsing_kernel import scan
 
 _COUNT = re.compile(rb"ngram\s+(\d{1,4})\s*=\s*(\d{1,12})")
 _SECTION = re.compile(rb"\\(\d{1,4})-grams:")
@@ -25,21 +26,21 @@ class Block:
     data: Array
 
     def parse(self) -> "Entries":
-        ends = np.flatnonzero(self.data == 10) + 1
-        starts, stops, fields = lmlab.find_words(Strings(self.data, np.append(0, ends)))
-        sizes = np.diff(fields)
-        rows = np.flatnonzero(sizes)
-        lines, firsts, extra = rows + self.first_line, fields[rows], sizes[rows] - self.order - 1
+        most = np.count_nonzero(self.data == 10)
+        lines, fields = np.empty((2, most), np.int64)
+        numbers = np.ones((most, 2), np.float32)
+        starts, stops = np.empty((2, most, self.order), np.int64)
+        count = scan(self.data, lines, fields, numbers, starts, stops)
+        lines, extra = lines[:count] + self.first_line, fields[:count] - self.order - 1
+        probabilities, backoffs = numbers[:count].T
         self.require((extra == 0) | (extra == 1), lines, f"this is not a {self.order}-gram's line")
-        numbers = np.zeros((2, len(rows)), np.float32)
-        _powers_of_ten(self.data, starts, stops, firsts, numbers[0])
-        _powers_of_ten(self.data, starts, stops, extra * (firsts + self.order + 2) - 1, numbers[1])
-        self.require(np.isfinite(numbers).all(axis=0), lines, "a logarithm is not a number")
-        self.require(numbers[0] <= 1.0001, lines, "a log-probability is above 0")
-        words = (firsts + np.arange(1, self.order + 1)[:, None]).ravel()
-        return Entries(lines, numbers[0], numbers[1], starts.take(words), stops.take(words))
+        self.require(np.isfinite(probabilities + backoffs), lines, "a logarithm is not a number")
+        self.require(probabilities <= 1.0001, lines, "a log-probability is above 0")
+        return Entries(
+            lines, probabilities, backoffs, starts[:count].ravel(), stops[:count].ravel()
+        )
 
-    def require(self, good: Array | np.bool_, lines: Array, problem: str) -> None:
+    def require(self, good: Array, lines: Array, problem: str) -> None:
         if not good.all():
             raise InputError(f"{self.path}, line {lines[good.argmin()]}: {problem}")
 
@@ -49,7 +50,7 @@ class Entries:
     lines: Array
     probabilities: Array
     backoffs: Array
-    starts: Array  # of the words in the block's data: all first words, then all second ones…
+    starts: Array  # of the words in the block's data: line by line
     stops: Array
 
 
@@ -117,34 +118,3 @@ class Reader:
 
     def _error(self, problem: str, offset: int = 0) -> InputError:
         return InputError(f"{self.path}, line {self._line + offset}: {problem}")
-
-
-@kernel
-def _powers_of_ten(data: Array, starts: Array, stops: Array, fields: Array, out: Array) -> None:
-    """10 to the power of the number in each field: 1 for field -1, and NaN for no number."""
-    for i in range(len(fields)):
-        if fields[i] < 0:
-            out[i] = 1
-            continue
-        at, stop = starts[fields[i]], stops[fields[i]]
-        sign = -1.0 if data[at] == 45 else 1.0
-        at += (data[at] == 45) | (data[at] == 43)
-        three = sign < 0 and stop - at == 3
-        if three and (data[at] | 32, data[at + 1] | 32, data[at + 2] | 32) == (105, 110, 102):
-            out[i] = 0  # -inf
-            continue
-        value, scale, digits, fraction = 0.0, 1.0, 0, False
-        while at < stop and (48 <= data[at] <= 57 or (data[at] == 46 and not fraction)):
-            if data[at] == 46:
-                fraction = True
-            else:
-                value, digits = value * 10 + (data[at] - 48), digits + 1
-                scale *= 10 if fraction else 1
-            at += 1
-        if at + 1 < stop and data[at] | 32 == 101:
-            exponent, direction = 0.0, -1.0 if data[at + 1] == 45 else 1.0
-            at += 1 + ((at + 2 < stop) & ((data[at + 1] == 45) | (data[at + 1] == 43)))
-            while at < stop and 48 <= data[at] <= 57:
-                exponent, at = exponent * 10 + (data[at] - 48), at + 1
-            value *= 10.0 ** (direction * exponent)
-        out[i] = np.exp(sign * value / scale * np.log(10.0)) if at == stop and digits else np.nan

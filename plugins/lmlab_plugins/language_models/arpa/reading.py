@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import takewhile
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -79,27 +80,41 @@ def read(path: Path, encoding: str, threads: int) -> Trie:
             sections[n - 1] = _Section.join([sections[n - 1], missing])
             del levels[-1], context_backoffs[-1]
             continue
-        keys = parents.astype(np.int64) << 32 | section.ids[-1]
-        order = np.argsort(keys)
-        if len(twice := order[1:][np.diff(keys[order]) == 0]):
+        order, keys = _sorted(parents, section.ids[-1])
+        columns = section.probabilities, section.backoffs
+        weights, backoffs = lmlab.thread_map(methodcaller("take", order), columns, threads)
+        if len(twice := order[1:][keys[1:] == keys[:-1]]):
             names = lmlab.Vocabulary.of(words.pieces).names()
             ngram = " ".join(names[token] for token in section.ids[:, twice[0]])
             raise InputError(f"{path} lists the {n + 1}-gram '{ngram}' twice")
-        children = np.bincount(parents, minlength=len(context_backoffs[-1]))
+        children = np.bincount(keys >> 32, minlength=len(context_backoffs[-1]))
         starts = ragged.offsets_of(children).astype(np.int32)
-        arrays = section.ids[-1][order], section.probabilities[order], starts
-        levels.append(Level(*arrays, context_backoffs[-1]))
-        context_backoffs.append(section.backoffs[order])
+        levels.append(Level(keys.astype(np.int32), weights, starts, context_backoffs[-1]))
+        context_backoffs.append(backoffs)
     return Trie(levels, [1.0] * len(levels), "back-off")
+
+
+def _sorted(parents: Array, tokens: Array) -> tuple[Array, Array]:
+    """The order of the n-grams by context and then token, and their keys in that order."""
+    keys = parents.astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(len(keys), dtype=np.int32)
+    keys.sort()  # several times faster than argsort
+    order = keys.astype(np.int32)
+    keys += tokens.take(order) - order
+    if (keys[1:] >= keys[:-1]).all():  # as in most files
+        return order, keys
+    again = np.argsort(keys, kind="stable")
+    return order[again], keys[again]
 
 
 def _sections(reader: Reader, words: Words, threads: int) -> list[_Section]:
     def convert(block: Block) -> tuple[int, int, _Section]:
         entries = block.parse()
         found = words.names.spans(block.data, entries.starts, entries.stops, add=False)
-        found = found.reshape(block.order, -1)
-        block.require((found >= 0).all(axis=0), entries.lines, "a word is not among the 1-grams")
-        section = _Section(words.ids[found], entries.probabilities, entries.backoffs)
+        found = np.ascontiguousarray(found.reshape(-1, block.order).T)
+        block.require(found.min(axis=0) >= 0, entries.lines, "a word is not among the 1-grams")
+        section = _Section(words.ids.take(found), entries.probabilities, entries.backoffs)
         # No line holds the start anywhere but first, so such n-grams are never looked up.
         if not (kept := (section.ids[1:] != START).all(axis=0)).all():
             section = _Section(*(array[..., kept] for array in vars(section).values()))
