@@ -29,14 +29,14 @@ class Stored:
             )
         plain = {
             name: _save(getattr(self, name), hint, folder / name)
-            for name, hint in _fields(cast(Any, type(self))).items()
+            for name, hint in _fields(type(self)).items()
         }
         (folder / "fields.json").write_text(json.dumps(plain), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         plain = json.loads((folder / "fields.json").read_text(encoding="utf-8"))
-        hints = _fields(cls)
+        hints = _fields(cast(Any, cls))
         return cls(**{name: _load(plain[name], hints[name], folder / name) for name in plain})
 
 
