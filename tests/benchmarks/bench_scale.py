@@ -52,7 +52,7 @@ def ngram(bench):
     bench.lmlab("run")  # compiles the kernels
     ours = both_sizes(bench, "-t", "whitespace:min_count=1", "-m", "ngram:order=5")
     shutil.rmtree(bench.workspace)
-    lmplz = "lmplz", "-o5", "-S4G", "-T", bench.folder
+    lmplz = "lmplz", "-o5", "-S4G", "--discount_fallback", "-T", bench.folder
     theirs = process(*lmplz, stdin=tenfold(bench) / "train.txt", stdout=os.devnull)
     print(f"lmplz -S 4G, its output discarded: {theirs}: {theirs.seconds / ours.seconds:.1f}x")
 
