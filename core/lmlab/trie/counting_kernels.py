@@ -11,13 +11,9 @@ u64 = np.uint64  # an unsigned index spares numba's test for a negative one
 @kernel
 def collect(stream: Array, low: int, cursors: Array, positions: Array) -> None:
     """Counting sort of the positions whose token is one of the `len(cursors)` from `low` on."""
-    last, buckets = len(stream) - 1, u64(len(cursors))
     for position in range(len(stream)):
-        prefetch(cursors, stream[u64(min(position + 48, last))] - low)
-        soon = u64(stream[u64(min(position + 24, last))] - low)
-        prefetch(positions, cursors[soon if soon < buckets else u64(0)])
         bucket = u64(stream[position] - low)
-        if bucket < buckets:
+        if bucket < u64(len(cursors)):
             positions[u64(cursors[bucket])] = position
             cursors[bucket] += 1
 
