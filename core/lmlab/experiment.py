@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from lmlab import grid, plugin_files
 from lmlab.errors import InputError, suggest
 from lmlab.files import read_blocks
+from lmlab.report import FORMATS
 
 _SPECS = {
     "corpus": "corpus",
@@ -29,7 +30,7 @@ class _Keys(BaseModel):
     split: Literal["valid", "test"] = "valid"
     seed: int = 0
     seeds: int = 1
-    format: Literal["table", "jsonl", "csv", "markdown", "latex"] = "table"
+    format: Literal[FORMATS] = "table"  # type: ignore[valid-type]
     confounds: bool = False
     report: str = ""
     jobs: int = 1

@@ -47,6 +47,10 @@ class Strings(Stored):
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
+    def character_starts(self) -> Array:
+        """For each byte of `data`, whether it begins a UTF-8 character."""
+        return self.data >> 6 != 0b10
+
     def texts(self) -> list[str]:
         """As Python strings; bytes that are not UTF-8 become U+FFFD."""
         return [item.decode(errors="replace") for item in self]

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from lmlab.cli.completion import complete_names
+from lmlab.report import FORMATS
 
 Decorator = Callable[[Any], Any]
-FORMATS = ("table", "jsonl", "csv", "markdown", "latex")
 PATH = click.Path(path_type=Path)
 
 

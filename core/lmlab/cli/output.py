@@ -22,7 +22,7 @@ def show(results: "Results", format: str, confounds: bool, report: Path | None) 
     """Print the rows, write the report, and exit with 1 if a cell failed."""
     from lmlab.report import render
 
-    write_lines([render(results.rows, format, confounds=confounds).removesuffix("\n")])
+    write_lines([render(results.rows, format, confounds=confounds)])
     if report:
         results.report(report)
     if results.failed:

@@ -54,7 +54,7 @@ class Breakdown(lmlab.Evaluator):
                 words[name] = np.count_nonzero(band == index)
 
         add(list(FREQUENCY), FREQUENCY, trial.model.lexicon.counts_of(types))
-        characters = ragged.row_sums(types.data >> 6 != 0b10, types.offsets)
+        characters = ragged.row_sums(types.character_starts(), types.offsets)
         add(list(map(_length_metric, LENGTH)), LENGTH, characters)
         metrics = {name: item.value() for name, item in items.items()}
         by_frequency = {band: metrics[band] for band in FREQUENCY}

@@ -41,7 +41,7 @@ class Characters(FittedTokenizer):
     def encode(self, text: Text) -> Tokens:
         lines, points = text.lines, _code_points(text.lines)
         ids = self._ids[points]
-        later_bytes = np.flatnonzero(lines.data >> 6 == 0b10)
+        later_bytes = np.flatnonzero(~lines.character_starts())
         offsets = lines.offsets - np.searchsorted(later_bytes, lines.offsets)
         return Tokens(ids, offsets, Strings.of(map(chr, points[ids == UNKNOWN].tolist())))
 

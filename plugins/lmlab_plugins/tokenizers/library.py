@@ -101,7 +101,7 @@ class Encoder:
         """(tokens, 2): the byte range of each token in its line."""
         found = [e.offsets for e in self._tokenizer.encode_batch(lines.texts(), False, False)]
         characters = np.array(list(chain.from_iterable(found)), np.int64).reshape(-1, 2)
-        firsts = np.append(np.flatnonzero(lines.data >> 6 != 0b10), len(lines.data))
+        firsts = np.append(np.flatnonzero(lines.character_starts()), len(lines.data))
         origins = np.repeat(lines.offsets[:-1], list(map(len, found)))[:, None]
         return firsts[np.searchsorted(firsts, origins) + characters] - origins
 
