@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 import lmlab
-from lmlab import registry
+from lmlab.catalog import registry
 from lmlab_corpora.toy.corpus import Toy
 
 TOY = "toy:train=300:valid=40:test=1"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from lmlab import registry
+from lmlab.catalog import registry
 
 _PYPROJECT = """
 [project]
@@ -55,7 +55,7 @@ def visible(site):
 @contextmanager
 def own_local_components():
     """Classes that the block registers by name are forgotten after it."""
-    from lmlab import plugin_files
+    from lmlab.catalog import plugin_files
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(registry, "_local", {})

@@ -6,7 +6,7 @@ They are read with Python's own `open`, `csv` and `json`, and streamed through a
 
 import glob
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,16 @@ from typing import Any
 from pydantic import Field
 
 import lmlab
-from lmlab import STDIN, Column, Corpus, Encoding, InputError
+from lmlab import Corpus, InputError
+from lmlab.data import (
+    STDIN,
+    TABLE_SUFFIXES,
+    Column,
+    Encoding,
+    format_suffix,
+    read_blocks,
+    read_table,
+)
 
 _SPLITS = {
     "train": "train",
@@ -47,6 +56,9 @@ class Files(Corpus):
     def files(self) -> list[Path]:
         return [path for path in self._paths() if _is_regular(path)]
 
+    def files_by_split(self) -> Mapping[str, Sequence[Path]]:
+        return self._sources()
+
     def repeats(self) -> bool:
         return all(map(_is_regular, self._paths()))
 
@@ -56,13 +68,13 @@ class Files(Corpus):
             Column(("label", "labels"), required=False, given=self.label),
         ]
         for path in paths:
-            if self.text or self.label or lmlab.format_suffix(path) in lmlab.TABLE_SUFFIXES:
+            if self.text or self.label or format_suffix(path) in TABLE_SUFFIXES:
                 labelled = False
-                for _, (text, label) in lmlab.read_table(path, columns, self.encoding):
+                for _, (text, label) in read_table(path, columns, self.encoding):
                     labelled |= label is not None
                     yield {"text": text, "label": label} if labelled else {"text": text}
             else:
-                yield from ({"text": block} for block in lmlab.read_blocks(path, self.encoding))
+                yield from ({"text": block} for block in read_blocks(path, self.encoding))
 
     def _paths(self) -> list[Path]:
         return [path for paths in self._sources().values() for path in paths]

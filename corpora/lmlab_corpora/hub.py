@@ -10,6 +10,7 @@ from pydantic import Field
 
 import lmlab
 from lmlab import Corpus, InputError
+from lmlab.data import datasets_library
 
 _SPLITS = {"train": ("train",), "valid": ("validation", "valid", "dev"), "test": ("test",)}
 
@@ -30,16 +31,14 @@ class Hub(Corpus):
     )
 
     def splits(self) -> Mapping[str, Any]:
-        datasets = lmlab.import_datasets()
-        try:
-            found = datasets.load_dataset(
-                str(Path(self.name).expanduser()) if self.name[:1] == "~" else self.name,
-                self.config,
-                revision=self.revision,
-                streaming=True,
-            )
-        except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
-            raise InputError(f"cannot open the data set {self.name}: {error}") from None
+        name = str(Path(self.name).expanduser()) if self.name[:1] == "~" else self.name
+        with datasets_library() as datasets:
+            try:
+                found = datasets.load_dataset(
+                    name, self.config, revision=self.revision, streaming=True
+                )
+            except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
+                raise InputError(f"cannot open the data set {self.name}: {error}") from None
         streams = {
             split: lmlab.stream(partial(self._rows, found[name], split))
             for split, names in _SPLITS.items()

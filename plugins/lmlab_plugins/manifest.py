@@ -56,6 +56,15 @@ _COMPONENTS = {
             ("morphology", "morphology:Morphology", "Token boundaries against morphemes"),
         ],
     ),
+    "exporter": (
+        "exporters",
+        [
+            ("arpa", "arpa:Arpa", "An n-gram model as an ARPA file"),
+            ("word2vec", "word2vec:Word2vec", "Token vectors as text"),
+            ("word2vec-binary", "word2vec:Word2vecBinary", "Token vectors in binary"),
+            ("tokenizer-json", "tokenizer_json:TokenizerJson", "A tokenizer.json"),
+        ],
+    ),
 }
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from measure import median, timed
 
 import lmlab
+from lmlab.data import read_lines
 
 SMALL = "toy:train=2000:valid=200"
 TOKENIZERS = ["whitespace", "char", "byte", "one-hot", "bpe", "unigram", "wordpiece"]
@@ -79,7 +80,7 @@ def commands(bench):
     bench.lmlab("fit", "-c", corpus, "-m", "cbow", "-o", vectors)
     bench.lmlab("fit", "-c", corpus, "-t", "bpe", "-m", "ngram:order=5", "-o", counts)
     ngram, cbow = lmlab.load(counts), lmlab.load(vectors)
-    lines = {one: list(lmlab.read_lines(one)), many: list(lmlab.read_lines(many))}
+    lines = {one: list(read_lines(one)), many: list(read_lines(many))}
     head("Command", "Whole process", "API")
 
     def row(name, arguments, call=None):

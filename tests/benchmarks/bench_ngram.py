@@ -8,7 +8,8 @@ import numpy as np
 from measure import median, process, timed
 
 import lmlab
-import lmlab.digests
+from lmlab.base.digests import of_folder
+from lmlab.data import read_lines
 
 FIVE_GRAM = ("-t", "whitespace:min_count=1", "-m", "ngram:order=5")
 
@@ -71,7 +72,7 @@ def large(bench):
     report = process("kenlm_benchmark", "-q", "-t2", "-m", binary, stdin=ids).output
     theirs = 1 / float(re.search(r"Seconds per query.*?([\d.e-]+) Wall", report)[1])
     model = lmlab.load(saved, threads=2)
-    tokens = model.encode(lmlab.read_lines(corpus / "test.txt"))
+    tokens = model.encode(read_lines(corpus / "test.txt"))
     model.fitted.score(tokens)
     tokens = tokens.take(np.tile(np.arange(len(tokens)), 20))
     ours = tokens.predictions / timed(model.fitted.score, tokens)[0]
@@ -90,7 +91,7 @@ def budget(bench):
         saved = bench.folder / "model"
         run = bench.lmlab("fit", "-c", bench.plain("large"), *FIVE_GRAM, "-o", saved, *flags)
         print(f"fit {' '.join(flags) or 'with no budget'}: {run}")
-        return lmlab.digests.of_folder(saved / "model")
+        return of_folder(saved / "model")
 
     print("the same model:", digests("--memory", "500M") == digests())
 

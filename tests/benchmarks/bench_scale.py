@@ -9,6 +9,7 @@ from measure import process
 
 import lmlab
 from lmlab import Strings, Text, Tokens, Vocabulary
+from lmlab.data import read_lines
 
 
 def tenfold(bench):
@@ -18,7 +19,7 @@ def tenfold(bench):
     if folder.exists():
         return folder
     shutil.copytree(bench.plain("large"), folder)
-    text, rng = Text.of(lmlab.read_lines(folder / "train.txt")), np.random.default_rng(0)
+    text, rng = Text.of(read_lines(folder / "train.txt")), np.random.default_rng(0)
     ranking, types = text.lexicon.ranking(), list(text.lexicon.types)
     ranks = np.arange(len(types))
     band = np.where(ranks < 100, ranks, 100 + np.log1p(ranks) // 0.1)

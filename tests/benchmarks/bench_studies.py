@@ -10,6 +10,7 @@ from measure import median, process, timed
 from tokenizers import models, pre_tokenizers, trainers
 
 import lmlab
+from lmlab.data import read_lines
 
 SIZES = (1000, 2000, 4000, 8000)
 
@@ -80,7 +81,7 @@ def encoding(bench):
     print(f"BPE training from large's file: {ours:.2f} s; tokenizers {theirs:.2f} s")
     model.export("tokenizer-json", bench.folder / "tokenizer.json")
     peer = tokenizers.Tokenizer.from_file(str(bench.folder / "tokenizer.json"))
-    lines = model.clean(lmlab.read_lines(corpus / "train.txt")).lines.texts()
+    lines = model.clean(read_lines(corpus / "train.txt")).lines.texts()
     model.encode(lines[:10])
     ours, tokens = timed(model.encode, lines)
     theirs, encodings = timed(peer.encode_batch_fast, lines)

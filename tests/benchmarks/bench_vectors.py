@@ -20,7 +20,8 @@ from pathlib import Path
 import numpy as np
 
 import lmlab
-from lmlab import specs
+from lmlab.catalog import specs
+from lmlab.data import Cleaning, read_lines
 
 WORDS = "whitespace:min_count=5"
 GENSIM = """
@@ -54,9 +55,7 @@ class Bench:
         self.text.write_bytes(lzma.decompress((data / "large/train.txt.xz").read_bytes()))
         self.settings = {"workspace": folder / "workspace", "threads": threads}
         (words,) = lmlab.fit_tokenizers(self.text, WORDS, **self.settings)
-        self.tokens = lmlab.TrainingData(
-            words.vocabulary, words.encode(lmlab.read_lines(self.text))
-        )
+        self.tokens = lmlab.TrainingData(words.vocabulary, words.encode(read_lines(self.text)))
         self.small = folder / "small.txt"
         self.small.write_text("a b c d\n" * 20)
 
@@ -136,12 +135,12 @@ def bow(bench):
     from lmlab_plugins.tokenizers.whitespace import Whitespace
 
     def count(lines):
-        text, context = lmlab.Text.of(lmlab.Cleaning().clean_each(lines)), lmlab.Context()
+        text, context = lmlab.Text.of(Cleaning().clean_each(lines)), lmlab.Context()
         words = Whitespace(min_count=1).fit(text, context)
         data = lmlab.TrainingData(words.vocabulary, words.encode(text))
         return Bow().fit(data, context).document_vectors(data.train), words.vocabulary
 
-    lines, peer = list(lmlab.read_lines(bench.text)), CountVectorizer(analyzer=str.split)
+    lines, peer = list(read_lines(bench.text)), CountVectorizer(analyzer=str.split)
     count(lines[:100])
     ours, theirs = [], []
     for _ in range(3):

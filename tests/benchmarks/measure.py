@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from lmlab import open_binary
+from lmlab.data import open_binary
 
 LMLAB = Path(sys.executable).with_name("lmlab")
 

@@ -16,9 +16,10 @@ CLEAN = "".join(f"{line}\n" for line in LINES)
 
 
 def splits_of(spec, lone="whole"):
-    from lmlab import grid, splits
+    from lmlab.catalog import specs
+    from lmlab.components import splits
 
-    (choice,) = grid.choices(str(spec), "corpus")
+    (choice,) = specs.choices(str(spec), "corpus")
     return splits.read(choice.component, lone, lmlab.Context())
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from built_ins import TOY, small_specs
-from lmlab import registry
+from lmlab.catalog import registry
 from lmlab.testing import check
 
 VARIANTS = ["bpe:vocab_size=300:dropout=0.2", "ngram:order=2+ngram:order=3"]

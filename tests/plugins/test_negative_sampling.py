@@ -17,10 +17,10 @@ from lmlab import (
     Tokens,
     TrainingData,
     Vocabulary,
-    hash_spans,
     ragged,
     vectors,
 )
+from lmlab.arrays import hash_spans
 from lmlab_plugins.representations import descent_kernel, examples, simd
 from lmlab_plugins.representations.cbow import Cbow
 from lmlab_plugins.representations.fasttext import Fasttext, ngram_buckets

@@ -5,7 +5,18 @@ import gzip
 import numpy as np
 import pytest
 
-from lmlab import RESERVED, Context, InputError, Strings, Tokens, TrainingData, Vocabulary, vectors
+from lmlab import (
+    RESERVED,
+    Context,
+    InputError,
+    Strings,
+    Tokens,
+    TrainingData,
+    Vocabulary,
+    WholeWords,
+)
+from lmlab_plugins.exporters.word2vec import Word2vec, Word2vecBinary
+from lmlab_plugins.representations.negative_sampling import TokenVectors
 from lmlab_plugins.representations.vectors import Vectors
 
 PIECES = [b"a", b" ", b" a", b"\t", "\xa0".encode(), b"\xe7\x8c", b"<s>", b"<0x20>", "猫".encode()]
@@ -15,6 +26,11 @@ TABLE[:RESERVED] = 0
 CLEAN = "3 2\né 1 -2.5e-1\n\xa0 3 4\nb 5 6\n"
 
 
+def export(path, binary):
+    exporter = Word2vecBinary() if binary else Word2vec()
+    exporter.write(path, WholeWords(VOCABULARY), TokenVectors(TABLE, {}))
+
+
 def imported(path, **options):
     return Vectors(path=path, **options).fit(TrainingData(VOCABULARY, Tokens.of([])), Context())
 
@@ -22,7 +38,7 @@ def imported(path, **options):
 @pytest.mark.parametrize("name", ["vectors.txt", "vectors.gz"])
 @pytest.mark.parametrize("binary", [False, True])
 def test_awkward_tokens_survive_export_and_import(tmp_path, name, binary):
-    vectors.write_word2vec(tmp_path / name, VOCABULARY, TABLE, binary=binary)
+    export(tmp_path / name, binary)
     assert np.array_equal(imported(tmp_path / name).token_vectors(), TABLE)
     assert list(imported(tmp_path / name, limit=2).words) == PIECES[:2]
     keyed = pytest.importorskip("gensim.models").KeyedVectors
@@ -77,7 +93,7 @@ def test_errors_name_the_place(tmp_path, content, message):
 @pytest.mark.parametrize("binary", [False, True])
 def test_random_damage_is_an_input_error_or_leaves_usable_vectors(tmp_path, binary):
     rng, path = np.random.default_rng(0), tmp_path / "damaged"
-    vectors.write_word2vec(path, VOCABULARY, TABLE, binary=binary)
+    export(path, binary)
     whole, refused = path.read_bytes(), 0
     for _ in range(300):
         at = rng.integers(len(whole))

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from lmlab.errors import InputError, explain, suggest
+from lmlab.base.errors import InputError, explain, suggest
 
 COMMANDS = (
     *("run", "report", "cache"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from lmlab.report import printable
-from lmlab.store import STAGES, UNFINISHED, Store, Usage
+from lmlab.workspace.store import STAGES, UNFINISHED, Store, Usage
 
 _DAY = 86_400  # seconds
 _workspace = click.option(
@@ -57,7 +57,7 @@ def prune(
 
     Files that lmlab did not write are never deleted, nor is an entry that is being built.
     """
-    from lmlab.settings import parse_size
+    from lmlab.api.settings import parse_size
 
     store = _store(workspace)
     limit = None if max_size is None else parse_size(max_size)

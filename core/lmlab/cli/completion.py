@@ -27,7 +27,7 @@ def complete_names(flag: str | None) -> Completer:
     """For `shell_complete=`: the names that a flag takes, or with None all names."""
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-        from lmlab import registry
+        from lmlab.catalog import registry
 
         mixed, plus, last = typed.rpartition("+") if flag == "model" else ("", "", typed)
         names = {registry.spec_name(e): e.record.summary for e in registry.entries(flag)}

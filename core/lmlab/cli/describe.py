@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 
-from lmlab import registry
+from lmlab.base.manifest import Kind
+from lmlab.catalog import registry
 from lmlab.cli.completion import complete_names
 from lmlab.cli.list import columns
-from lmlab.manifest import Kind
 
 _TYPES = {int: "integer", float: "number", bool: "true or false", str: "text", Path: "path"}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -36,7 +36,7 @@ class _Table:
 def command(name: str | None, markdown: bool, plugin: tuple[str, ...]) -> None:
     """Show what the components called NAME do, and their options."""
     if plugin:
-        from lmlab import plugin_files
+        from lmlab.catalog import plugin_files
 
         plugin_files.load(plugin)
     if name is None and not markdown:
@@ -54,7 +54,7 @@ def reference() -> str:
     """The text of docs/components.md."""
     parts = [_PREFACE]
     for kind in get_args(Kind):
-        parts.append(f"## {kind.replace('-', ' ').capitalize()} (`-{registry.FLAGS[kind][0]}`)")
+        parts.append(f"## {kind.replace('-', ' ').capitalize()} (`{registry.typed_flag(kind)}`)")
         own = [entry for entry in registry.entries() if entry.package == registry.OWN]
         parts += [_markdown(entry) for entry in own if entry.record.kind == kind]
     return "\n\n".join(parts)
@@ -101,7 +101,8 @@ def _parts(entry: registry.Entry) -> Iterator[Any]:
 
 
 def _option(cls: Any, name: str) -> list[str]:
-    from lmlab import Component, options
+    from lmlab.catalog import options
+    from lmlab.components.component import Component
 
     field = cls.model_fields[name]
     default = field.get_default(call_default_factory=True, validated_data={})

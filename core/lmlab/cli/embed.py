@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from lmlab.base.errors import InputError
 from lmlab.cli import flags, output
-from lmlab.errors import InputError
 
 
 @click.command()
@@ -22,7 +22,8 @@ def command(folder: Path, file: Path, encoding: str, target: Path | None, **sett
     import numpy as np
     from scipy import sparse
 
-    from lmlab import api, files
+    from lmlab.api import models as api
+    from lmlab.data import files
 
     model = api.load(folder, **settings)
     nothing = model.embed([])

@@ -18,7 +18,7 @@ def command(
 
     A single file is scored whole, unless --split is given or an evaluator needs a train split.
     """
-    from lmlab import api
+    from lmlab.api import models as api
 
     shown = [given.pop(name) for name in ("format", "confounds", "report")]
     model = api.load(folder, **given)

@@ -6,19 +6,24 @@ from typing import Any
 import click
 
 from lmlab.cli import flags
-
-_FORMATS = ("arpa", "word2vec", "word2vec-binary", "tokenizer-json")
+from lmlab.cli.completion import complete_names
 
 
 @click.command()
-@click.option("--to", type=click.Choice(_FORMATS), required=True, help="The format.")
+@click.option(
+    "--to",
+    required=True,
+    metavar="FORMAT",
+    shell_complete=complete_names("exporter"),
+    help="Such as arpa; lmlab list --kind exporter shows them all.",
+)
 @click.option("-o", "--output", type=flags.PATH, required=True, metavar="FILE", help="The file.")
 @flags.saved_model
-def command(folder: Path, to: Any, output: Path, **settings: Any) -> None:
+def command(folder: Path, to: str, output: Path, **settings: Any) -> None:
     """Write a saved model in a format that other tools read.
 
     An ARPA or word2vec file whose name ends in .gz, .bz2 or .xz is compressed.
     """
-    from lmlab import api
+    from lmlab.api import models as api
 
     api.load(folder, **settings).export(to, output)

@@ -17,7 +17,8 @@ def command(corpus: Any, tokenizers: Any, models: Any, output: Path, **settings:
 
     A single file is used whole, but for what the model needs for tuning.
     """
-    from lmlab import api, model_folder
+    from lmlab.api import models as api
+    from lmlab.trained import folder as model_folder
 
     model_folder.check_target(output)
     api.fit(corpus, tokenizers, models, **settings).save(output)

@@ -18,7 +18,7 @@ from lmlab.cli import flags, output
 @flags.together(flags.seed, flags.saved_model)
 def command(folder: Path, threads: int | None, device: str, plugins: Any, **sampling: Any) -> None:
     """Sample lines from a saved language model."""
-    from lmlab import api
+    from lmlab.api import models as api
     from lmlab.report import printable
 
     model = api.load(folder, threads=threads, device=device, plugins=plugins)

@@ -7,8 +7,8 @@ from typing import get_args
 
 import click
 
-from lmlab import registry
-from lmlab.manifest import API_VERSION, Kind
+from lmlab.base.manifest import API_VERSION, Kind
+from lmlab.catalog import registry
 from lmlab.report import printable
 
 
@@ -29,7 +29,7 @@ def command(kind: str | None, as_json: bool) -> None:
     rows: list[Sequence[str]] = []
     for each in get_args(Kind):
         found = [entry for entry in entries if entry.record.kind == each]
-        rows += [[f"{each} (-{registry.FLAGS[each][0]})"]] if found else []
+        rows += [[f"{each} ({registry.typed_flag(each)})"]] if found else []
         rows += [[f"  {registry.spec_name(e)}", e.package, e.record.summary] for e in found]
     rows += [[""], [f"packages (plugin API {API_VERSION})"]]
     rows += [[f"  {p['package']}", p["version"], p["problem"] or "ok"] for p in packages]

@@ -14,7 +14,7 @@ from lmlab.cli import flags, output
 @click.option("-n", "--count", type=click.IntRange(1), default=5, help="Neighbours of each word.")
 def command(folder: Path, words: tuple[str, ...], count: int, **settings: Any) -> None:
     """Print the training words nearest to each WORD by cosine."""
-    from lmlab import api
+    from lmlab.api import models as api
     from lmlab.report import printable
 
     model = api.load(folder, **settings)

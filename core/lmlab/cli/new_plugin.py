@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from lmlab import scaffold
-from lmlab.manifest import Kind
+from lmlab.base.manifest import Kind
 
 
 @click.command("new-plugin")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from lmlab.results import Results
+    from lmlab.report.results import Results
 
 
 def write_lines(lines: Iterable[str]) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from lmlab import report
+from lmlab.base.errors import InputError
 from lmlab.cli.output import write_lines
-from lmlab.errors import InputError
 
 _PATH = click.Path(path_type=Path, allow_dash=True)
 
@@ -30,7 +30,7 @@ def command(
 
     Without options, study.jsonl gives study.html, one page that works offline.
     """
-    from lmlab.results import Results
+    from lmlab.report.results import Results
 
     if plot_format and not plots:
         raise InputError("--plot-format needs --plots DIR")

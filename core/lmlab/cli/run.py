@@ -30,7 +30,9 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
     \b
     lmlab run -c text.txt -t char -t bpe:vocab_size=500,8000 -m ngram:order=5
     """
-    from lmlab import experiment, files, sweeps
+    from lmlab.api import sweeps
+    from lmlab.cli import experiment_file as experiment
+    from lmlab.data import files
 
     if file:
         source = ctx.get_parameter_source

@@ -10,7 +10,9 @@ import click
 from lmlab.cli import flags, output
 
 if TYPE_CHECKING:
-    from lmlab import Array, Text, TrainedModel
+    from lmlab.arrays.kernels import Array
+    from lmlab.data.text import Text
+    from lmlab.trained.model import TrainedModel
 
 _COLUMNS = {
     "sentence": ("predictions", "unknown", "text"),
@@ -29,7 +31,7 @@ def command(folder: Path, file: Path, encoding: str, unit: str, **settings: Any)
     The TSV has natural logarithms and bits. Both include the line's end and the spelling of
     unknown tokens, and a line's words or tokens add up to its score.
     """
-    from lmlab import api
+    from lmlab.api import models as api
 
     model = api.load(folder, **settings)
     model.require("line scores")
@@ -62,7 +64,7 @@ def _sentences(model: "TrainedModel", text: "Text") -> Rows:
 def _words(model: "TrainedModel", text: "Text") -> Rows:
     import numpy as np
 
-    from lmlab import escape
+    from lmlab.arrays import escape
 
     values, offsets = model.score_words(text)
     names = [*map(escape, text.lexicon.types), _END]
@@ -71,7 +73,8 @@ def _words(model: "TrainedModel", text: "Text") -> Rows:
 
 
 def _tokens(model: "TrainedModel", text: "Text") -> Rows:
-    from lmlab import UNKNOWN, escape
+    from lmlab.arrays import escape
+    from lmlab.data.tokens import UNKNOWN
 
     tokens = model.encode(text)
     scores, names, unknown = model.scores(tokens), model.vocabulary.names(), iter(tokens.unknown)
@@ -83,7 +86,7 @@ def _tokens(model: "TrainedModel", text: "Text") -> Rows:
 
 
 def _rows(offsets: "Array", values: "Array", rest: list[str]) -> Rows:
-    from lmlab import ragged
+    from lmlab.arrays import ragged
 
     return zip(ragged.row_of(offsets).tolist(), values.tolist(), rest, strict=True)
 

@@ -9,7 +9,7 @@ import click
 from lmlab.cli import flags, output
 
 if TYPE_CHECKING:
-    from lmlab import TrainedModel
+    from lmlab.trained.model import TrainedModel
 
 _WIDEST_VECTOR = 28  # larger ones don't fit on a line, and show only where their 1 is
 
@@ -26,7 +26,8 @@ def command(text: tuple[str, ...], corpus: Any, tokenizers: Any, format: str, **
 
     The tokenizers are fitted on the corpus. Spaces show as ␣ and unknown tokens in ⟨⟩.
     """
-    from lmlab import STDIN, api, read_lines
+    from lmlab.api import models as api
+    from lmlab.data import STDIN, read_lines
 
     models = api.fit_tokenizers(corpus, tokenizers, **given)
     for number, line in enumerate([" ".join(text)] if text else read_lines(STDIN)):
@@ -38,12 +39,12 @@ def command(text: tuple[str, ...], corpus: Any, tokenizers: Any, format: str, **
 
 
 def _cut(model: "TrainedModel", line: str) -> dict[str, Any]:
-    label, ids = model.recipe.labels["tokenizer"], model.encode(line).ids.tolist()
+    label, ids = model.config.labels["tokenizer"], model.encode(line).ids.tolist()
     return {"text": line, "tokenizer": label, "tokens": model.tokenize(line)[0], "ids": ids}
 
 
 def _table(models: list["TrainedModel"], cuts: list[dict[str, Any]]) -> Iterator[str]:
-    from lmlab import UNKNOWN
+    from lmlab.data.tokens import UNKNOWN
     from lmlab.report import printable
 
     width = max(len(cut["tokenizer"]) for cut in cuts)
@@ -53,7 +54,7 @@ def _table(models: list["TrainedModel"], cuts: list[dict[str, Any]]) -> Iterator
             for token, index in zip(cut["tokens"], cut["ids"], strict=True)
         ]
         yield f"{printable(cut['tokenizer']):{width}} {len(shown):3}  {' '.join(shown)}"
-        if model.recipe.tokenizer.shows_vectors:
+        if model.config.tokenizer.shows_vectors:
             for token, index in zip(shown, cut["ids"], strict=True):
                 yield f"  {_vector(index, len(model.vocabulary))}  {token}"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmlab import ragged
-from lmlab.kernels import Array
-from lmlab.tokens import END, START, Contexts, Tokens
+from lmlab.arrays import ragged
+from lmlab.arrays.kernels import Array
+from lmlab.data.tokens import END, START, Contexts, Tokens
 
 BLOCK = 1 << 12
 """Predictions that are read from the token array in one run."""

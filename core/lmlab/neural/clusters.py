@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmlab.kernels import Array
-from lmlab.stored import Stored
-from lmlab.tokens import RESERVED
+from lmlab.arrays.kernels import Array
+from lmlab.arrays.stored import Stored
+from lmlab.data.tokens import RESERVED
 
 HEAD = 256
 """The tokens that an adaptive softmax predicts directly."""

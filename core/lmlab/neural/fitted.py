@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from lmlab.kernels import Array
-from lmlab.models import FittedLanguageModel
+from lmlab.arrays.kernels import Array
+from lmlab.arrays.stored import save_in
+from lmlab.components.models import FittedLanguageModel
+from lmlab.data.tokens import Contexts, Tokens
 from lmlab.neural import hardware, weights
 from lmlab.neural.batches import buffers
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.options import NeuralLanguageModel
 from lmlab.neural.predictor import Predictor
-from lmlab.stored import save_in
-from lmlab.tokens import Contexts, Tokens
 
 _WEIGHTS = "weights.safetensors"
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-from lmlab.context import Context
-from lmlab.errors import InputError
+from lmlab.base.context import Context
+from lmlab.base.errors import InputError
 
 
 def find_device(name: str) -> torch.device:

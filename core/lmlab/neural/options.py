@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from lmlab.context import Context
-from lmlab.models import (
+from lmlab.base.context import Context
+from lmlab.components.models import (
     LANGUAGE_MODEL,
     VECTORS,
     Capability,

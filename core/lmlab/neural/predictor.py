@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lmlab.errors import LmlabError
-from lmlab.kernels import Array
+from lmlab.arrays.kernels import Array
+from lmlab.base.errors import LmlabError
+from lmlab.data.tokens import Contexts, Tokens
 from lmlab.neural.batches import Batch, buffers
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.options import NeuralLanguageModel
 from lmlab.neural.softmax import Softmax
-from lmlab.tokens import Contexts, Tokens
 
 _SCORING_BATCH = 2048
 

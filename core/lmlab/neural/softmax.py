@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lmlab.kernels import Array
+from lmlab.arrays.kernels import Array
 
 _FIRST = 1  # START has rank 0 and is never predicted
 _LOGITS = 1 << 20  # about the most that are held at once, so that they stay in the cache

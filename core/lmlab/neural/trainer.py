@@ -9,10 +9,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from lmlab.context import Advance, Context
-from lmlab.errors import InputError, LmlabError
-from lmlab.kernels import Array
-from lmlab.models import TrainingData
+from lmlab.arrays.kernels import Array
+from lmlab.base.context import Context
+from lmlab.base.errors import InputError, LmlabError
+from lmlab.base.progress import Advance
+from lmlab.components.models import TrainingData
+from lmlab.data.tokens import Tokens
 from lmlab.neural import hardware, weights
 from lmlab.neural.batches import Batch, buffers
 from lmlab.neural.clusters import Clusters
@@ -20,7 +22,6 @@ from lmlab.neural.fitted import FittedNetwork
 from lmlab.neural.optimizer import Optimizer
 from lmlab.neural.options import NeuralLanguageModel
 from lmlab.neural.predictor import Predictor
-from lmlab.tokens import Tokens
 
 _FULL_SOFTMAX_LIMIT = 1000  # ids
 

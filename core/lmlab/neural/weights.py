@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from lmlab.errors import InputError
+from lmlab.base.errors import InputError
 
 Tensors = dict[str, Tensor]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lmlab.errors import InputError, suggest
+from lmlab.base.errors import InputError, suggest
 from lmlab.report.escaping import printable
 
 __all__ = ["FORMATS", "PLOT_FORMATS", "printable", "render", "write_html", "write_plots"]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.ranking import Line, Ranking
-from lmlab.report.sheet import TIED, number, title, words
+from lmlab.report.table import TIED, number, title, words
 
 
 def of_ranking(ranking: Ranking) -> Iterator[Plot]:

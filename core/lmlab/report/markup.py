@@ -4,14 +4,14 @@ from rich.cells import cell_len
 
 from lmlab.report.escaping import for_latex, for_markdown
 from lmlab.report.ranking import Ranking
-from lmlab.report.sheet import Sheet
+from lmlab.report.table import Table
 
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def markdown(ranking: Ranking, confounds: bool) -> str:
     """A pipe table, padded so that its source reads well too."""
-    sheet = Sheet.of(ranking, confounds)
+    sheet = Table.of(ranking, confounds)
     stacks = []
     for column in sheet.columns:
         header = "#" if column.header == "#" else for_markdown(column.header)
@@ -27,7 +27,7 @@ def markdown(ranking: Ranking, confounds: bool) -> str:
 
 def latex(ranking: Ranking, confounds: bool) -> str:
     """A float that needs the booktabs and graphicx packages."""
-    sheet = Sheet.of(ranking, confounds)
+    sheet = Table.of(ranking, confounds)
     stacks = [[column.header, *column.cells] for column in sheet.columns]
     head, *body = [
         " & ".join(map(for_latex, cells)) + r" \\" for cells in zip(*stacks, strict=True)

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.ranking import Line, Ranking
-from lmlab.report.sheet import words
-from lmlab.report.swept import PARTS, Course, Swept, name_in, swept_options
+from lmlab.report.swept import PARTS, Curve, Swept, name_in, swept_options
+from lmlab.report.table import words
 
 _CONSTANT = "Metrics that the option does not change are left out."
 
@@ -40,14 +40,14 @@ def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
                 )
 
 
-def _varies(metric: str, courses: list[Course]) -> bool:
+def _varies(metric: str, courses: list[Curve]) -> bool:
     return any(
         len({line.value(metric) for _, line in c.points if line.has(metric)}) > 1 for c in courses
     )
 
 
 def _shared(cells: list[Line], part: str) -> str:
-    return Course([(None, line) for line in cells]).spec(part)
+    return Curve([(None, line) for line in cells]).spec(part)
 
 
 def _draw(swept: Swept, metrics: list[str], figure: Figure, better: str | None) -> None:

@@ -11,15 +11,14 @@ from typing import Any
 
 import jinja2
 
-from lmlab.files import replacing
-from lmlab.grid import OWN_TOKENIZER
+from lmlab.data.files import replacing
 from lmlab.report import cell_plots, option_plots, records
 from lmlab.report.drawing import Plot
 from lmlab.report.escaping import printable
 from lmlab.report.ranking import Ranking, rankings
-from lmlab.report.sheet import Column, Sheet, number, words
+from lmlab.report.rows import OWN_TOKENIZER, Row
 from lmlab.report.swept import PARTS
-from lmlab.rows import Row
+from lmlab.report.table import Column, Table, number, words
 
 _BLOCK = 7  # columns of numbers
 
@@ -64,7 +63,7 @@ def html(rows: Sequence[Row]) -> str:
 
 def _blocks(ranking: Ranking) -> dict[str, Any]:
     """The table in blocks that fit a page: those of the chief metrics, and those of the rest."""
-    chief, whole = Sheet.of(ranking, False, every_metric=False), Sheet.of(ranking, True)
+    chief, whole = Table.of(ranking, False, every_metric=False), Table.of(ranking, True)
     beside = chief.others if len(chief.scores + chief.others) <= _BLOCK - 1 else []
 
     def cut(columns: list[Column]) -> list[list[Column]]:

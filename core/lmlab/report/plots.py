@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lmlab.errors import InputError
-from lmlab.files import replacing
+from lmlab.base.errors import InputError
+from lmlab.data.files import replacing
 from lmlab.report import cell_plots, option_plots
 from lmlab.report.ranking import rankings
-from lmlab.rows import Row
+from lmlab.report.rows import Row
 
 
 def write(rows: Sequence[Row], folder: Path, format: str) -> list[Path]:

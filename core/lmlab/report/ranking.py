@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lmlab.rows import Row
+from lmlab.report.rows import Row
 
 
 @dataclass(frozen=True, eq=False)

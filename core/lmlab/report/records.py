@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lmlab.report.escaping import CONTROLS, for_csv
-from lmlab.rows import Row
+from lmlab.report.rows import Row
 
 _LEADING = ("corpus", "tokenizer", "model", "evaluator", "seed", "split", "status", "reason")
 _FACTS = ("vocabulary_size", "parameters", "counts", "context_bytes", "lines", "lines_in_train")

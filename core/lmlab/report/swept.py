@@ -15,7 +15,7 @@ Path = tuple[str | int, ...]  # a part, its component's name, and the way down t
 
 
 @dataclass(frozen=True)
-class Course:
+class Curve:
     """Cells that differ in one option and in nothing else, each with its value of that option."""
 
     points: list[tuple[Any, Line]]
@@ -30,7 +30,7 @@ class Course:
 class Swept:
     owner: str
     option: str
-    courses: list[Course]
+    courses: list[Curve]
 
     @property
     def values(self) -> list[Any]:
@@ -62,7 +62,7 @@ def swept_options(rankings: Sequence[Ranking]) -> list[Swept]:
             groups.setdefault(path, {}).setdefault(rest, []).append((value, line))
     found = []
     for path, group in groups.items():
-        if courses := [Course(points) for points in group.values() if len(points) > 1]:
+        if courses := [Curve(points) for points in group.values() if len(points) > 1]:
             owner = path[-2] if len(path) > 3 else path[1]
             found.append(Swept(str(owner), str(path[-1]), courses))
     return found

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from lmlab.report.escaping import printable
 from lmlab.report.ranking import Ranking
-from lmlab.report.sheet import Column, Sheet
+from lmlab.report.table import Column, Table
 from lmlab.report.wrapping import SPEC_PARTS, WORDS, wrap
 
 _NARROWEST_SPEC = 10
@@ -18,7 +18,7 @@ _NARROWEST_SPEC = 10
 def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
     """Where room is short: tighten, then move metrics to a block below, then fold the specs."""
     width = width or shutil.get_terminal_size().columns
-    sheet = Sheet.of(ranking, confounds, every_metric=False, bounds=False)
+    sheet = Table.of(ranking, confounds, every_metric=False, bounds=False)
     keys, scores, others = (
         [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
         for group in (sheet.keys, sheet.scores, sheet.others)

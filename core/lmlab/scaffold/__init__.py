@@ -6,18 +6,19 @@ from importlib import metadata, resources
 from pathlib import Path
 from string import Template
 
-from lmlab import registry
-from lmlab.errors import InputError
-from lmlab.manifest import API_VERSION, Kind
+from lmlab.base.errors import InputError
+from lmlab.base.manifest import API_VERSION, Kind
+from lmlab.catalog import registry
 
-_RIVALS: dict[Kind, str] = {
-    "corpus": "-c $name -t char -t whitespace",
-    "tokenizer": "-t $name -t char",
-    "representation": "-m $name -m cbow",
-    "language-model": "-m $name -m ngram",
-    "evaluator": "-t char -t whitespace -e $name",
+_COMMANDS: dict[Kind, str] = {
+    "corpus": "lmlab run -c $name -t char -t whitespace",
+    "tokenizer": "lmlab run -t $name -t char",
+    "representation": "lmlab run -m $name -m cbow",
+    "language-model": "lmlab run -m $name -m ngram",
+    "evaluator": "lmlab run -t char -t whitespace -e $name",
+    "exporter": "lmlab fit -o model\nlmlab export model --to $name -o exported.txt",
 }
-"""What each README compares the new component with."""
+"""How each README tries the new component."""
 
 
 def create(name: str, kind: Kind, parent: Path = Path()) -> Path:
@@ -37,7 +38,7 @@ def create(name: str, kind: Kind, parent: Path = Path()) -> Path:
         "module": module,
         "cls": cls + "Component" * (keyword.iskeyword(cls) or cls == "Field"),
         "api": API_VERSION,
-        "flags": Template(_RIVALS[kind]).substitute(name=name),
+        "commands": Template(_COMMANDS[kind]).substitute(name=name),
     }
     files = {
         "pyproject.toml": "pyproject.toml",

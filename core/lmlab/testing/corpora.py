@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from lmlab import digests
-from lmlab.corpus import import_datasets
-from lmlab.splits import NAMES
+from lmlab.base import digests
+from lmlab.components.splits import NAMES
 from lmlab.testing.promise import Inapplicable, given, promise, require
 from lmlab.testing.subject import Subject
 
@@ -30,12 +29,14 @@ def observe(subject: Subject) -> Iterator[tuple[str, Any]]:
 @promise("return {'train': lmlab.stream(rows)}, perhaps with 'valid' and 'test'", True)
 def splits(subject: Subject) -> None:
     """splits gives datasets.IterableDataset streams called train, valid or test."""
+    from datasets import IterableDataset
+
     with given("calling splits()"):
         found = subject.component.splits()
         require(isinstance(found, Mapping) and found, f"it returned {found!r:.60}")
         for name, rows in found.items():
             require(name in NAMES, f"a split is called {name!r}")
-            is_stream = isinstance(rows, import_datasets().IterableDataset)
+            is_stream = isinstance(rows, IterableDataset)
             require(is_stream, f"{name} is a {type(rows).__name__}")
 
 

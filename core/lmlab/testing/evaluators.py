@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lmlab.evaluator import Evaluation, Trial
-from lmlab.models import Capability
-from lmlab.outcome import Outcome
-from lmlab.stored import save_in
+from lmlab.arrays.stored import save_in
+from lmlab.components.models import Capability
+from lmlab.evaluation.evaluator import Evaluation, Trial
+from lmlab.evaluation.measurement import Measurement
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same
 from lmlab.testing.subject import Subject
 from lmlab.testing.uniform import uniform_model
@@ -93,9 +93,11 @@ def known_answers(subject: Subject) -> None:
 def storing(subject: Subject) -> None:
     """Its findings are the same after saving and loading."""
     with given("on the uniform model"):
-        outcome = Outcome.of(subject.component, _trial(subject, subject.component.needs))
+        outcome = Measurement.of(subject.component, _trial(subject, subject.component.needs))
         save_in(subject.folder / "outcome", outcome)
-        require(Outcome.load(subject.folder / "outcome").fields == outcome.fields, "they differ")
+        require(
+            Measurement.load(subject.folder / "outcome").fields == outcome.fields, "they differ"
+        )
 
 
 PROMISES = [evaluates, metrics, items, known_answers, storing]

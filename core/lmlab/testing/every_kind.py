@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lmlab import options, registry, specs
-from lmlab.mixture import Mixture
+from lmlab.catalog import options, registry, specs
+from lmlab.components.mixture import Mixture
 from lmlab.testing import second_process
 from lmlab.testing.promise import Broken, Inapplicable, given, promise, require, require_same
 from lmlab.testing.subject import Subject
 
 _IMPORTS = """
-import sys, lmlab.manifest
+import sys, lmlab.base.manifest, lmlab
 before = set(sys.modules)
 __import__(sys.argv[1])
 names = {name.partition(".")[0] for name in sys.modules.keys() - before}

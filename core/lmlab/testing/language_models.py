@@ -4,11 +4,11 @@ from typing import cast
 
 import numpy as np
 
-from lmlab.kernels import Array
-from lmlab.models import Capability, FittedLanguageModel
+from lmlab.arrays.kernels import Array
+from lmlab.components.models import Capability, FittedLanguageModel
+from lmlab.data.tokens import START, Contexts, Tokens
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import Subject
-from lmlab.tokens import START, Contexts, Tokens
 
 TOLERANCE = 1e-4  # float32 sums depend on the shape of their batch
 

@@ -5,13 +5,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from lmlab import vectors
-from lmlab.kernels import Array
-from lmlab.models import Capability, FittedLanguageModel, Matrix
+from lmlab.arrays.kernels import Array, Matrix
+from lmlab.components.models import Capability, FittedLanguageModel
+from lmlab.data import vectors
 from lmlab.testing.language_models import TOLERANCE
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import Subject
-from lmlab.trained import TrainedModel
+from lmlab.trained.model import TrainedModel
 
 
 def observe(subject: Subject, trained: TrainedModel) -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lmlab.errors import explain
+from lmlab.base.errors import explain
 
 
 class Broken(Exception):

@@ -12,15 +12,20 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from lmlab import plugin_files
-from lmlab.models import Model
-from lmlab.testing import corpora, evaluators, models, tokenizers
+from lmlab.catalog import plugin_files
+from lmlab.components.models import Model
+from lmlab.components.tokenizer import Tokenizer
+from lmlab.testing import corpora, evaluators, exporters, models, tokenizers
 from lmlab.testing.promise import described
 from lmlab.testing.subject import Subject
-from lmlab.tokenizer import Tokenizer
-from lmlab.trained import TrainedModel
+from lmlab.trained.model import TrainedModel
 
 _QUESTION, _ANSWER = "subject.pickle", "observed.pickle"
+_OBSERVERS = {
+    "corpus": corpora.observe,
+    "evaluator": evaluators.observe,
+    "exporter": exporters.observe,
+}
 
 
 def is_fitted(subject: Subject) -> bool:
@@ -31,7 +36,7 @@ def observe(subject: Subject, trained: TrainedModel | None = None) -> dict[str, 
     """The component's results, each under a description of its input."""
     kind = subject.component.kind
     if not is_fitted(subject):
-        return dict(corpora.observe(subject) if kind == "corpus" else evaluators.observe(subject))
+        return dict(_OBSERVERS[kind](subject))
     observer = tokenizers.observe if kind == "tokenizer" else models.observe
     return dict(observer(subject, trained or subject.trained))
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from lmlab.context import Context
-from lmlab.corpus import Corpus
-from lmlab.models import FittedModel, Model, TrainingData
-from lmlab.speller import Speller
-from lmlab.splits import Splits
-from lmlab.text import Text
-from lmlab.tokenizer import Tokenizer
-from lmlab.trained import Recipe, TrainedModel
+from lmlab.base.context import Context
+from lmlab.catalog import specs
+from lmlab.components.corpus import Corpus
+from lmlab.components.models import FittedModel, Model, TrainingData
+from lmlab.components.splits import Splits
+from lmlab.components.tokenizer import Tokenizer
+from lmlab.data.text import Text
+from lmlab.trained.model import Config, TrainedModel
+from lmlab.trained.speller import Speller
 
 MARKS = ["use <s> and </s> or <unk>", "<s>", "</s>", "[UNK] [CLS] <|endoftext|> Ġa ▁b ##c"]
 UNICODE = ["किताब पढ़ो", "a 1 猫", "ﬁ ² Ａ", "İstanbul'da ığdır", "no\u00a0break\u2028line"]
@@ -74,22 +75,27 @@ class Subject:
     def _fit(self) -> TrainedModel | BaseException:
         sample, labels = self.data, {"corpus": None, "tokenizer": None, "model": self.label}
         if isinstance(self.component, Tokenizer):
-            recipe = Recipe(self.component, None, labels, self.seed)
+            config = Config(self.component, None, labels, self.seed)
             train = Text.of([*sample.splits["train"], *(MARKS + UNICODE) * 5])
             sample = replace(sample, splits=replace(sample.splits, train=train))
         else:
-            recipe = Recipe(sample.tokenizer, self.component, labels, self.seed)
+            model = (
+                self.component
+                if isinstance(self.component, Model)
+                else specs.one(None, "model").component
+            )
+            config = Config(sample.tokenizer, model, labels, self.seed)
         try:
-            return self.fit(recipe, sample)
+            return self.fit(config, sample)
         except (Exception, SystemExit) as error:
             return error
 
-    def fit(self, recipe: Recipe, sample: Sample) -> TrainedModel:
+    def fit(self, config: Config, sample: Sample) -> TrainedModel:
         """What a run does, but with no store between, so that saving is checked on its own."""
         train = sample.splits["train"]
-        tokenizer = recipe.effective_tokenizer.fit(train, self.context())
-        trained = TrainedModel(recipe, sample.corpus.cleaning, train.lexicon, tokenizer)
-        if recipe.model is None:
+        tokenizer = config.effective_tokenizer.fit(train, self.context())
+        trained = TrainedModel(config, sample.corpus.cleaning, train.lexicon, tokenizer)
+        if config.model is None:
             return trained
         tokens = trained.encode(train)
 
@@ -106,7 +112,7 @@ class Subject:
             return result
 
         speller = Speller.fit(tokens, trained.vocabulary, self.context())
-        return replace(trained, fitted=fitted(recipe.model), speller=speller)
+        return replace(trained, fitted=fitted(config.model), speller=speller)
 
     def save(self) -> None:
         folder = self.folder / "saved"
@@ -120,9 +126,9 @@ class Subject:
         labels = {"corpus": None, "tokenizer": None, "model": self.label}
         if isinstance(self.component, Tokenizer):
             lexicon = sample.splits["train"].lexicon
-            recipe = Recipe(self.component, None, labels)
-            return TrainedModel(recipe, sample.corpus.cleaning, lexicon, loaded)
+            config = Config(self.component, None, labels)
+            return TrainedModel(config, sample.corpus.cleaning, lexicon, loaded)
         loaded.use(self.context())
-        recipe = Recipe(sample.tokenizer, self.component, labels)
-        bare = self.fit(Recipe(recipe.effective_tokenizer, None, labels), sample)
-        return replace(bare, recipe=recipe, fitted=loaded)
+        config = Config(sample.tokenizer, self.component, labels)
+        bare = self.fit(Config(config.effective_tokenizer, None, labels), sample)
+        return replace(bare, config=config, fitted=loaded)

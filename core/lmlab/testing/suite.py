@@ -11,17 +11,26 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lmlab import grid, plugin_files, registry, splits
-from lmlab.component import Component
-from lmlab.context import Context
-from lmlab.errors import InputError, suggest
-from lmlab.specs import Choice, Spec
-from lmlab.strings import Strings
-from lmlab.testing import corpora, evaluators, language_models, models, second_process, tokenizers
+from lmlab.arrays.strings import Strings
+from lmlab.base.context import Context
+from lmlab.base.errors import InputError, suggest
+from lmlab.catalog import plugin_files, registry, specs
+from lmlab.catalog.specs import Choice, Spec
+from lmlab.components import splits
+from lmlab.components.component import Component
+from lmlab.data.text import Text
+from lmlab.testing import (
+    corpora,
+    evaluators,
+    exporters,
+    language_models,
+    models,
+    second_process,
+    tokenizers,
+)
 from lmlab.testing import every_kind as every
 from lmlab.testing.promise import Inapplicable, Promise, Verdict, described
 from lmlab.testing.subject import Sample, Subject
-from lmlab.text import Text
 
 _TRAIN_LINES, _HELD_OUT_LINES = 400, 60
 _DECLARED = [every.options_round_trip, every.light_manifest]
@@ -35,6 +44,7 @@ PROMISES: dict[str, list[Promise]] = {
         *(*models.PROMISES, *_FITTED),
     ],
     "evaluator": [*_DECLARED, *evaluators.PROMISES, every.seed_repeats, every.deterministic],
+    "exporter": [*_DECLARED, *exporters.PROMISES, every.seed_repeats],
 }
 
 
@@ -78,7 +88,7 @@ def assert_conforms(*components: str | Component, **how: Any) -> None:
 def _choices(given: str | Component) -> list[Choice]:
     """A name stands for every component that has it and takes the spec's options."""
     if isinstance(given, Component):
-        return grid.choices(given, registry.FLAGS[given.kind])
+        return specs.choices(given, registry.FLAGS[given.kind])
     if not isinstance(given, str):
         raise InputError(f"check takes a spec or a component object, not {given!r}")
     name = re.split("[:+]", given)[0]
@@ -86,7 +96,7 @@ def _choices(given: str | Component) -> list[Choice]:
     for entry in registry.matches(name):
         spec = registry.spec_name(entry) + given.removeprefix(name)
         try:
-            found += grid.choices(spec, registry.FLAGS[entry.record.kind])
+            found += specs.choices(spec, registry.FLAGS[entry.record.kind])
         except InputError as error:
             if name == given:
                 raise
@@ -98,7 +108,7 @@ def _choices(given: str | Component) -> list[Choice]:
 
 def _sample(corpus: Spec | None, tokenizer: Spec | None, folder: Path) -> Sample:
     def one(spec: Spec | None, flag: str) -> Any:
-        first, *others = grid.choices(spec, flag) or grid.defaults(flag)
+        first, *others = specs.choices(spec, flag) or specs.defaults(flag)
         if others:
             raise InputError(f"check takes one {flag} to fit with, not {len(others) + 1}")
         return first.component

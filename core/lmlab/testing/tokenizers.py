@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from lmlab.components.tokenizer import FittedTokenizer, checked
+from lmlab.data.text import Text
+from lmlab.data.tokens import RESERVED, UNKNOWN, Tokens
+from lmlab.data.vocabulary import Vocabulary
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import MARKS, UNICODE, UNSEEN, Subject
-from lmlab.text import Text
-from lmlab.tokenizer import FittedTokenizer, checked
-from lmlab.tokens import RESERVED, UNKNOWN, Tokens
-from lmlab.trained import TrainedModel
-from lmlab.vocabulary import Vocabulary
+from lmlab.trained.model import TrainedModel
 
 
 def observe(subject: Subject, trained: TrainedModel) -> Iterator[tuple[str, Any]]:

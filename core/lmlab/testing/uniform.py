@@ -6,10 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from lmlab.cleaning import Cleaning
-from lmlab.context import Context
-from lmlab.kernels import Array
-from lmlab.models import (
+from lmlab.arrays.kernels import Array
+from lmlab.base.context import Context
+from lmlab.components.models import (
     LANGUAGE_MODEL,
     VECTORS,
     Capability,
@@ -17,12 +16,13 @@ from lmlab.models import (
     LanguageModel,
     TrainingData,
 )
-from lmlab.speller import Speller
-from lmlab.text import Text
-from lmlab.tokenizer import FittedTokenizer, Tokenizer
-from lmlab.tokens import RESERVED, START, Contexts, Tokens
-from lmlab.trained import Recipe, TrainedModel
-from lmlab.vocabulary import Vocabulary
+from lmlab.components.tokenizer import FittedTokenizer, Tokenizer
+from lmlab.data.cleaning import Cleaning
+from lmlab.data.text import Text
+from lmlab.data.tokens import RESERVED, START, Contexts, Tokens
+from lmlab.data.vocabulary import Vocabulary
+from lmlab.trained.model import Config, TrainedModel
+from lmlab.trained.speller import Speller
 
 # UTF-8 never holds the bytes FE and FF. With the end and the unknown token, 256 ids can follow.
 _BYTES = 254
@@ -85,7 +85,7 @@ def uniform_model(train: Text, needs: Iterable[Capability] = LANGUAGE_MODEL) -> 
     labels = {"corpus": None, "tokenizer": "bytes", "model": "the uniform model" if model else None}
     context = Context(threads=1)
     tokenizer = _Bytes().fit(train, context)
-    bare = Recipe(_Bytes(), model, labels), Cleaning(), train.lexicon, tokenizer
+    bare = Config(_Bytes(), model, labels), Cleaning(), train.lexicon, tokenizer
     if model is None:
         return TrainedModel(*bare)
     data = TrainingData(tokenizer.vocabulary, tokenizer.encode(train), train_labels=train.labels)

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmlab import ragged
-from lmlab.arrayfile import ArrayFile
-from lmlab.context import Context
-from lmlab.errors import InputError
-from lmlab.kernels import Array, thread_map
-from lmlab.tokens import START, Tokens
+from lmlab.arrays import ragged
+from lmlab.arrays.arrayfile import ArrayFile
+from lmlab.arrays.kernels import Array, thread_map
+from lmlab.base.context import Context
+from lmlab.base.errors import InputError
+from lmlab.data.tokens import START, Tokens
 from lmlab.trie import counting_kernels as kernels
 from lmlab.trie.model import Level, Trie
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmlab.kernels import Array, kernel, prefetch
-from lmlab.tokens import END, START
+from lmlab.arrays.kernels import Array, kernel, prefetch
+from lmlab.data.tokens import END, START
 
 u64 = np.uint64  # an unsigned index spares numba's test for a negative one
 

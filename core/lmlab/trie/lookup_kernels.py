@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmlab.kernels import Array, kernel, prefetch
-from lmlab.tokens import START
+from lmlab.arrays.kernels import Array, kernel, prefetch
+from lmlab.data.tokens import START
 
 UNSEEN = -1  # a node that the trie doesn't have
 OUTSIDE = -2  # an n-gram that would begin before its line does

@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from lmlab import ragged
-from lmlab.kernels import Array, thread_map
-from lmlab.stored import Stored
-from lmlab.tokens import START, Contexts, Tokens
+from lmlab.arrays import ragged
+from lmlab.arrays.kernels import Array, thread_map
+from lmlab.arrays.stored import Stored
+from lmlab.data.tokens import START, Contexts, Tokens
 from lmlab.trie import lookup_kernels as kernels
 
 MAX_ORDER = 64

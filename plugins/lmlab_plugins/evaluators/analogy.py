@@ -12,22 +12,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from lmlab import (
-    TABLE_SUFFIXES,
-    Array,
-    Column,
-    Evaluation,
-    InputError,
-    Matrix,
-    Metric,
-    Ratio,
-    Series,
-    Trial,
-    format_suffix,
-    read_lines,
-    read_table,
-    vectors,
-)
+from lmlab import Array, Evaluation, InputError, Matrix, Metric, Ratio, Series, Trial, vectors
+from lmlab.data import TABLE_SUFFIXES, Column, format_suffix, read_lines, read_table
 from lmlab_plugins.evaluators.word_tests import Items, WordTest
 
 _COLUMNS = (

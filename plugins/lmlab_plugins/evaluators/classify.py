@@ -12,7 +12,6 @@ from lmlab import (
     Array,
     Capability,
     Corpus,
-    Encoding,
     Evaluation,
     Evaluator,
     InputError,
@@ -22,8 +21,9 @@ from lmlab import (
     Tokens,
     Trial,
     Unfit,
-    hash_spans,
 )
+from lmlab.arrays import hash_spans
+from lmlab.data import Encoding
 from lmlab_plugins.evaluators import classifiers
 
 _TELLING = 10

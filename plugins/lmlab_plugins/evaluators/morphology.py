@@ -10,9 +10,7 @@ from pydantic import Field
 import lmlab
 from lmlab import (
     Array,
-    Column,
     Corpus,
-    Encoding,
     Evaluation,
     InputError,
     Metric,
@@ -23,6 +21,7 @@ from lmlab import (
     Trial,
     ragged,
 )
+from lmlab.data import Column, Encoding, read_table
 
 _COLUMNS = (
     Column(("word", "full_word")),
@@ -86,7 +85,7 @@ class Morphology(lmlab.Evaluator):
         return Evaluation(metrics, items, "; ".join(notes) or None)
 
     def _read(self, path: Path) -> list[Sequence[str]]:
-        table = lmlab.read_table(path, _COLUMNS, self.encoding, ordered=True)
+        table = read_table(path, _COLUMNS, self.encoding, ordered=True)
         return [
             (
                 (word or "").strip(),

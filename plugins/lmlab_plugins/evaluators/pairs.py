@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 import lmlab
-from lmlab import Capability, Column, Encoding, Evaluation, InputError, Metric, Trial
+from lmlab import Capability, Evaluation, InputError, Metric, Trial
+from lmlab.data import TABLE_SUFFIXES, Column, Encoding, format_suffix, read_table
 from lmlab_plugins.evaluators import minimal_pairs
 
 _COLUMNS = (
@@ -37,7 +38,7 @@ class Pairs(lmlab.Evaluator):
         if not self.data.is_dir():
             return [self.data]
         visible = sorted(self.data.glob("[!.]*"))
-        return [path for path in visible if lmlab.format_suffix(path) in lmlab.TABLE_SUFFIXES]
+        return [path for path in visible if format_suffix(path) in TABLE_SUFFIXES]
 
     def check(self) -> None:
         super().check()
@@ -57,7 +58,7 @@ class Pairs(lmlab.Evaluator):
     def _rows(self) -> Iterator[tuple[str, str, str]]:
         for path in self.files():
             name = path.name.partition(".")[0]
-            for line, cells in lmlab.read_table(path, _COLUMNS, self.encoding, ordered=True):
+            for line, cells in read_table(path, _COLUMNS, self.encoding, ordered=True):
                 good, bad, paradigm = ((cell or "").strip() for cell in cells)
                 if not (good and bad):
                     raise InputError(f"{path}, line {line}: a sentence of the pair is missing")

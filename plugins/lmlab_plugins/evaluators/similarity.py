@@ -8,16 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from lmlab import (
-    Column,
-    Evaluation,
-    InputError,
-    Metric,
-    RankCorrelation,
-    Trial,
-    read_table,
-    vectors,
-)
+from lmlab import Evaluation, InputError, Metric, RankCorrelation, Trial, vectors
+from lmlab.data import Column, read_table
 from lmlab_plugins.evaluators.word_tests import Items, WordTest
 
 _COLUMNS = (

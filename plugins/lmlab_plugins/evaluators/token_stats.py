@@ -16,7 +16,6 @@ from lmlab import (
     RESERVED,
     UNKNOWN,
     Array,
-    Encoding,
     Evaluation,
     InputError,
     Metric,
@@ -27,6 +26,7 @@ from lmlab import (
     Trial,
     ragged,
 )
+from lmlab.data import Encoding, read_lines
 
 
 class TokenStats(lmlab.Evaluator):
@@ -93,7 +93,7 @@ class TokenStats(lmlab.Evaluator):
         paths = [path for path in paths if not path.name.upper().startswith(("README", "LICEN"))]
         stems = [path.name.partition(".")[0] for path in paths]
         names = stems if len(set(stems)) == len(stems) else [path.name for path in paths]
-        texts = [list(filter(str.strip, lmlab.read_lines(path, self.encoding))) for path in paths]
+        texts = [list(filter(str.strip, read_lines(path, self.encoding))) for path in paths]
         if len(texts) < 2 or not texts[0]:
             raise InputError(f"parallel={self.parallel} must be a folder with two or more texts")
         for path, lines in zip(paths, texts, strict=True):

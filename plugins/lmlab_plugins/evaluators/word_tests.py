@@ -7,7 +7,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from lmlab import Capability, Corpus, Encoding, Evaluator, InputError, Trial
+from lmlab import Capability, Corpus, Evaluator, InputError, Trial
+from lmlab.data import Encoding
 
 Items = Sequence[Sequence[str]]
 

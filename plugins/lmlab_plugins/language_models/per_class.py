@@ -31,8 +31,8 @@ from lmlab import (
     TrainingData,
     Unfit,
     ragged,
-    save_in,
 )
+from lmlab.arrays import save_in
 from lmlab_plugins.evaluators.classifiers import require_classes
 from lmlab_plugins.language_models.ngram.model import Ngram
 

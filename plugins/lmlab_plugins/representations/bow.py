@@ -21,7 +21,6 @@ from lmlab import (
     Capability,
     Context,
     FittedModel,
-    Interner,
     Matrix,
     Representation,
     Strings,
@@ -32,6 +31,7 @@ from lmlab import (
     ragged,
     vectors,
 )
+from lmlab.arrays import Interner
 
 _BATCH = 1 << 20  # n-grams held at once
 

@@ -12,7 +12,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from lmlab import RESERVED, Array, Context, Strings, TrainingData, hash_spans, ragged
+from lmlab import RESERVED, Array, Context, Strings, TrainingData, ragged
+from lmlab.arrays import hash_spans
 from lmlab_plugins.representations.examples import Ragged
 from lmlab_plugins.representations.negative_sampling import NegativeSampling, TokenVectors
 

@@ -23,8 +23,8 @@ from lmlab import (
     Representation,
     TrainingData,
     ragged,
-    thread_map,
 )
+from lmlab.arrays import thread_map
 from lmlab_plugins.representations.examples import Ragged, keep_chances, noise_pool, windows
 
 _THREAD_TOKENS = 500_000  # fewer tokens for each thread save no time, and one thread repeats

@@ -11,16 +11,15 @@ from pydantic import Field
 from lmlab import (
     RESERVED,
     Array,
-    ArrayFile,
     Context,
-    Encoding,
     FittedModel,
     Representation,
     Strings,
     TrainingData,
     Vocabulary,
-    unescape,
 )
+from lmlab.arrays import ArrayFile, unescape
+from lmlab.data import Encoding
 from lmlab_plugins.representations.word2vec_file import read_word2vec
 
 

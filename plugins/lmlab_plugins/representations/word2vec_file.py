@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lmlab import Array, InputError, open_binary, read_lines
+from lmlab import Array, InputError
+from lmlab.data import open_binary, read_lines
 
 Batch = tuple[list[bytes], Array]  # words, and their (words, dimensions) vectors
 

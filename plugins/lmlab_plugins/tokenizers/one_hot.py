@@ -7,7 +7,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 import lmlab
-from lmlab import Context, Encoding, FittedTokenizer, InputError, Text, Vocabulary, WholeWords
+from lmlab import Context, FittedTokenizer, InputError, Text, Vocabulary, WholeWords
+from lmlab.data import Encoding, Spacing, read_lines
 from lmlab_plugins.tokenizers.characters import Characters, count_characters
 
 
@@ -31,7 +32,7 @@ class OneHot(lmlab.Tokenizer):
             self._given(self.vocab)
 
     def fit(self, train: Text, context: Context) -> FittedTokenizer:
-        spacing: lmlab.Spacing = "between" if self.unit == "word" else "none"
+        spacing: Spacing = "between" if self.unit == "word" else "none"
         if self.vocab:
             return self._fitted(Vocabulary.of(self._given(self.vocab), spacing))
         lexicon = train.lexicon if self.unit == "word" else count_characters(train)
@@ -46,7 +47,7 @@ class OneHot(lmlab.Tokenizer):
 
     def _given(self, path: Path) -> list[str]:
         tokens = []
-        for number, line in enumerate(lmlab.read_lines(path, self.encoding), 1):
+        for number, line in enumerate(read_lines(path, self.encoding), 1):
             if self.unit == "char" and line == " ":
                 tokens.append(line)
                 continue

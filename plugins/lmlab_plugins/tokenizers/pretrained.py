@@ -1,6 +1,5 @@
 """A tokenizer that was trained elsewhere."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import Field
 
 import lmlab
 from lmlab import RESERVED, UNKNOWN, Array, Context, Strings, Text, Tokens, Vocabulary, ragged
+from lmlab.data import read_blocks
 from lmlab_plugins import downloads
 from lmlab_plugins.tokenizers import library, pieces
 from lmlab_plugins.tokenizers.library import Definition
@@ -25,7 +25,7 @@ class FittedPretrained(lmlab.FittedTokenizer):
 
     @classmethod
     def read(cls, path: Path) -> "FittedPretrained":
-        definition = library.parse("".join(lmlab.read_blocks(path)), str(path))
+        definition = library.parse("".join(read_blocks(path)), str(path))
         model, added = definition["model"], definition["added_tokens"]
         names = pieces.names_by_id(definition)
         found = dict(zip(names, pieces.to_bytes(definition, list(names.values())), strict=True))
@@ -56,9 +56,6 @@ class FittedPretrained(lmlab.FittedTokenizer):
         lost = ~self.decode(tokens).equals(text.lines)
         spans[np.repeat(lost, tokens.lengths)] = self._encoder.spans(text.lines.take(lost))
         return spans
-
-    def export(self, format: str, path: Path) -> None:
-        path.write_text(json.dumps(self.definition, ensure_ascii=False), encoding="utf-8")
 
     @property
     def _space_of_unknown(self) -> bytes:

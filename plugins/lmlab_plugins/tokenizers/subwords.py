@@ -1,9 +1,7 @@
 """What BPE, unigram and WordPiece share: a lossless pre-tokenization, and fast encoding."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -71,9 +69,6 @@ class Subwords(WordTokenizer):
         ids = self._encode_lines(Strings(*lines)).ids
         starts = ragged.offsets_of(self.vocabulary.pieces.lengths[ids])
         return Tokens(ids, np.searchsorted(starts, spaced.offsets))
-
-    def export(self, format: str, path: Path) -> None:
-        path.write_text(json.dumps(self.definition, ensure_ascii=False), encoding="utf-8")
 
     def _encode_lines(self, lines: Strings) -> Tokens:
         ids, offsets = self._encoder.ids(lines)

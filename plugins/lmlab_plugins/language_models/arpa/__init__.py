@@ -1,1 +1,1 @@
-"""The ARPA text format of back-off n-gram models, both ways."""
+"""Reading back-off n-gram models in the ARPA text format."""

@@ -7,7 +7,8 @@ from typing import ClassVar
 from pydantic import Field
 
 import lmlab
-from lmlab import Array, Context, Encoding, FittedTokenizer, Text, Tokenizer, Tokens, Vocabulary
+from lmlab import Array, Context, FittedTokenizer, Text, Tokenizer, Tokens, Vocabulary
+from lmlab.data import Encoding
 from lmlab_plugins.language_models.arpa import reading
 from lmlab_plugins.language_models.ngram.model import FittedNgram
 

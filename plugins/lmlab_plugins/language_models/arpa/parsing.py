@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-import lmlab
 from lmlab import Array, InputError
+from lmlab.data import read_blocks
 from lmlab.trie import MAX_ORDER
 from lmlab_plugins.language_models.arpa.parsing_kernel import scan
 
@@ -86,7 +86,7 @@ class Reader:
 
     def _parts(self) -> Iterator[tuple[bytes, bytes]]:
         """Each line that begins with a backslash, trimmed and whole; and the text between them."""
-        for text in lmlab.read_blocks(self.path, self.encoding):
+        for text in read_blocks(self.path, self.encoding):
             block, done, at = (text if text[-1] == "\n" else f"{text}\n").encode(), 0, 0
             while (at := block.find(b"\\", at)) >= 0:
                 start, stop = block.rfind(b"\n", 0, at) + 1, block.index(b"\n", at) + 1

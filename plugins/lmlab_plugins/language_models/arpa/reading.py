@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import lmlab
-from lmlab import END, RESERVED, START, UNKNOWN, Array, InputError, Interner, ragged
+from lmlab import END, RESERVED, START, UNKNOWN, Array, InputError, ragged
+from lmlab.arrays import Interner, thread_map, unescape
 from lmlab.trie import UNLISTED, Level, Trie
 from lmlab_plugins.language_models.arpa.parsing import Block, Reader
 
@@ -38,7 +39,7 @@ class Words:
         unknown = b"<unk>" if b"<unk>" in listed else b"<UNK>"
         marks = {b"<s>": START, b"</s>": END, unknown: UNKNOWN}
         ids = np.array([marks.get(name, -1) for name in listed], np.int32)
-        pieces = [lmlab.unescape(name) for name in listed if name not in marks]
+        pieces = [unescape(name) for name in listed if name not in marks]
         ids[ids < 0] = np.arange(len(pieces)) + RESERVED
         return cls(names, ids, pieces)
 
@@ -82,7 +83,7 @@ def read(path: Path, encoding: str, threads: int) -> Trie:
             continue
         order, keys = _sorted(parents, section.ids[-1])
         columns = section.probabilities, section.backoffs
-        weights, backoffs = lmlab.thread_map(methodcaller("take", order), columns, threads)
+        weights, backoffs = thread_map(methodcaller("take", order), columns, threads)
         if len(twice := order[1:][keys[1:] == keys[:-1]]):
             names = lmlab.Vocabulary.of(words.pieces).names()
             ngram = " ".join(names[token] for token in section.ids[:, twice[0]])
@@ -122,7 +123,7 @@ def _sections(reader: Reader, words: Words, threads: int) -> list[_Section]:
 
     parts: dict[int, list[_Section]] = {}
     counts: dict[int, int] = {}
-    for order, count, section in lmlab.thread_map(convert, reader, threads):
+    for order, count, section in thread_map(convert, reader, threads):
         parts.setdefault(order, []).append(section)
         counts[order] = counts.get(order, 0) + count
     sections = []
@@ -144,5 +145,5 @@ def _contexts(levels: list[Level], ids: Array, threads: int) -> Array:
             nodes = level.children(nodes, tokens)
         return nodes
 
-    blocks = lmlab.thread_map(descend, range(0, ids.shape[1], _BLOCK), threads)
+    blocks = thread_map(descend, range(0, ids.shape[1], _BLOCK), threads)
     return np.concatenate([np.empty(0, np.int32), *blocks])

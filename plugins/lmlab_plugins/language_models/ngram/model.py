@@ -4,13 +4,12 @@
 """
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 import lmlab
-from lmlab import Array, Context, Contexts, Tokens, TrainingData, Vocabulary
+from lmlab import Array, Context, Contexts, Tokens, TrainingData
 from lmlab.trie import MAX_ORDER, Smoothing, Trie, count
 from lmlab_plugins.language_models.ngram import smoothing
 
@@ -40,13 +39,6 @@ class FittedNgram(lmlab.FittedLanguageModel):
             "counts_by_order": sizes,
             "context_tokens": reach,
         } | self.facts
-
-    def export(self, format: str, path: Path, vocabulary: Vocabulary) -> None:
-        from lmlab_plugins.language_models.arpa import writing
-
-        if format != "arpa":
-            return super().export(format, path, vocabulary)
-        writing.write(path, self.trie, vocabulary, self.context.threads)
 
 
 class Ngram(lmlab.LanguageModel):

@@ -1,0 +1,1 @@
+"""What every room uses: errors, digests, the plugin manifest and the run's context."""

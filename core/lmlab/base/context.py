@@ -1,0 +1,59 @@
+"""What a stage may use besides its inputs: the seed, the hardware, disk space and progress bars."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from lmlab.base.progress import Advance, bar
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def default_memory() -> int:
+    """Half of the machine's memory, in bytes; 4 GB where the system doesn't tell."""
+    if not hasattr(os, "sysconf"):
+        return 4 << 30
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+
+
+@dataclass(frozen=True)
+class Context:
+    seed: int = 0
+    threads: int = field(default_factory=available_cores)
+    device: str = "auto"
+    """`auto`, `cpu`, `cuda` or `mps`."""
+    memory: int = field(default_factory=default_memory)
+    """Bytes that a fit should stay within."""
+    folder: Path | None = None
+    """Where `scratch` is; a temporary folder if None."""
+    checkpoints: Path | None = None
+    """A folder, perhaps not made yet, that is kept if the fit is interrupted, and handed to
+    the next fit with exactly the same inputs. None outside a workspace."""
+    show_progress: bool = False
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for large intermediate files, removed once the result is saved."""
+        return self.folder or Path(self._temporary.name)
+
+    @cached_property
+    def _temporary(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory(prefix="lmlab-", ignore_cleanup_errors=True)
+
+    @contextmanager
+    def progress(self, description: str, total: float | None) -> Iterator[Advance]:
+        """A bar on the terminal, for as long as the block runs; yields `advance(amount, note)`."""
+        if self.show_progress and sys.stderr.isatty():
+            with bar(description, total) as advance:
+                yield advance
+        else:
+            yield lambda amount, note="": None

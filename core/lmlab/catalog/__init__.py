@@ -1,0 +1,1 @@
+"""Finding components, and turning specs into them and back."""

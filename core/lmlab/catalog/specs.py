@@ -1,0 +1,205 @@
+"""Specs such as `bpe:vocab_size=1000,8000`, and the components that they sweep over."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
+
+from lmlab.base.errors import InputError
+from lmlab.catalog import options, registry
+from lmlab.components.component import Component
+from lmlab.components.corpus import Corpus
+from lmlab.components.mixture import Mixture
+from lmlab.components.models import LanguageModel
+from lmlab.data.files import STDIN
+
+MAX_CELLS = 10_000
+
+Spec = str | Path | Component
+
+_QUOTED = r'(?<==)"(?:[^"]|"")*"(?=$|:|\+)'
+_OPTION = re.compile(rf"{_QUOTED}|:([A-Za-z_][\w-]*)=")
+_PLUS = re.compile(rf"{_QUOTED}|\+([A-Za-z][\w./-]*)(?=$|:|\+)")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One alternative for a flag."""
+
+    label: str
+    """Its spec, with only the options that the user gave."""
+    component: Any
+
+
+Specs = Spec | Choice | Sequence[Spec | Choice] | None
+
+
+def choices(given: Specs, flag: str, base: Path = Path()) -> list[Choice]:
+    """The distinct components that these specs stand for, each of them checked."""
+    found: list[Choice] = []
+    listed: Any = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    for spec in listed:
+        found += [spec] if isinstance(spec, Choice) else expand(spec, flag, base)
+        check_size(len(found), f"the list of {flag} specs")
+    distinct: dict[str, Choice] = {}
+    for choice in found:
+        distinct.setdefault(f"{id(type(choice.component))} {choice.component!r}", choice)
+    for choice in distinct.values():
+        for member in choice.component.family():
+            member.check()
+    return list(distinct.values())
+
+
+def defaults(flag: str) -> list[Choice]:
+    entries = registry.with_role("default", flag)
+    return [Choice(e.record.name, options.build(e.load(), e.record.name, {})) for e in entries]
+
+
+def one(given: Specs, flag: str, taker: str = "this") -> Choice:
+    """The only component that `given` stands for, or the default if nothing is given."""
+    first, *others = choices(given, flag) or defaults(flag)
+    if others:
+        raise InputError(f"{taker} takes one {flag}, not {len(others) + 1}; sweep with run")
+    return first
+
+
+def expand(spec: Spec, flag: str, base: Path = Path()) -> list[Choice]:
+    """Every component that `spec` stands for. Relative paths in it start from `base`."""
+    if isinstance(spec, Component):
+        if registry.FLAGS[spec.kind] != flag:
+            raise InputError(f"{type(spec).__name__} is a {spec.kind}, where a {flag} is needed")
+        return [Choice(options.spec_of(spec), spec)]
+    if isinstance(spec, Path) and flag == "corpus":
+        return [Choice(str(spec), corpus_at(base / spec))]
+    if not isinstance(spec, str):
+        raise InputError(f"a {flag} is a spec or a component object, not {spec!r}")
+    parts = _mixed(spec) if flag == "model" else [spec]
+    if len(parts) == 1:
+        return _expand_one(spec, flag, base)
+    mixtures = []
+    for chosen in _combinations(spec, [_expand_one(part, flag, base) for part in parts]):
+        for choice in chosen:
+            if not isinstance(choice.component, LanguageModel):
+                raise InputError(f"only language models can be mixed, and {choice.label} isn't one")
+        models = tuple(choice.component for choice in chosen)
+        mixtures.append(Choice("+".join(choice.label for choice in chosen), Mixture(models=models)))
+    return mixtures
+
+
+def corpus_at(path: Path, **values: Any) -> Corpus:
+    """The corpus that `-c PATH` stands for."""
+    (entry,) = registry.with_role("path", "corpus")
+    return cast(Corpus, options.build(entry.load(), entry.record.name, {"path": path, **values}))
+
+
+def _mixed(spec: str) -> list[str]:
+    plus = [match for match in _PLUS.finditer(spec) if match[1]]
+    first = _OPTION.search(spec)
+    # Before any option, a "+" can be nothing else, so a misspelt name gets its own error.
+    cuts = [
+        match.start()
+        for match in plus
+        if not first or match.start() < first.start() or registry.matches(match[1], "model", False)
+    ]
+    return [spec[start + 1 : stop] for start, stop in zip([-1, *cuts], [*cuts, None], strict=True)]
+
+
+def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
+    marks = [match for match in _OPTION.finditer(spec) if match[1]]
+    stops = [*(mark.start() for mark in marks), len(spec)]
+    name, given = spec[: stops[0]], {}
+    for mark, stop in zip(marks, stops[1:], strict=True):
+        if (option := mark[1].replace("-", "_")) in given:
+            raise InputError(f"{spec} gives '{option}' twice; sweep with {option}=a,b")
+        given[option] = spec[mark.end() : stop]
+    head, colon, rest = name.partition(":")
+    if colon and registry.matches(head, flag, wait=False):
+        raise InputError(f"'{rest}' in {spec} is not an option; write {head}:option=value")
+    fixed: dict[str, Any] = {}
+    if flag == "corpus" and _is_path(name, base):
+        (entry,) = registry.with_role("path", flag)
+        fixed["path"] = _path(name, base)
+    else:
+        entry = registry.find(name, flag)
+    cls = entry.load()
+    sweeps = [_values(cls, option, text, base) for option, text in given.items()]
+    choices = []
+    for chosen in _combinations(spec, sweeps):
+        pairs = list(zip(given, chosen, strict=True))
+        label = name + "".join(f":{option}={text}" for option, (text, _) in pairs)
+        values = {**fixed, **{option: value for option, (_, value) in pairs}}
+        choices.append(Choice(label, options.build(cls, entry.record.name, values)))
+    return choices
+
+
+def _is_path(name: str, base: Path) -> bool:
+    if registry.matches(name, "corpus", wait=False):
+        return False
+    if not re.fullmatch(r"[A-Za-z][\w-]*", name) or (base / name).exists():
+        return bool(name)
+    if not registry.matches(name, "corpus"):
+        raise InputError(f"no such file or folder: {name}, and {registry.unknown(name, 'corpus')}")
+    return False
+
+
+def _path(text: str, base: Path) -> Path:
+    return STDIN if text == str(STDIN) else base / Path(text).expanduser()
+
+
+def _combinations(spec: str, sweeps: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    check_size(math.prod(map(len, sweeps)), spec)
+    return product(*sweeps)
+
+
+def check_size(cells: int, what: str) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{what} makes {cells:,} cells, and the limit is {MAX_CELLS:,}")
+
+
+def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tuple[str, Any]]:
+    """Each value that `text` sweeps over: as its label shows it, and as the class takes it."""
+    field = cls.model_fields.get(option)
+    types = list(_alternatives(field.annotation)) if field else []
+    is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
+    whole = text[1:-1].replace('""', '"') if is_quoted else text
+    if nested := next((t for t in types if isinstance(t, type) and issubclass(t, Component)), None):
+        choices = expand(whole, registry.FLAGS[nested.kind], base)
+        return [(options.quoted(choice.label), choice.component) for choice in choices]
+    if text == "none" and NoneType in types:
+        return [(text, None)]
+    if Path in types:
+        if not whole:
+            raise InputError(f"{option}= needs a path")
+        return [(text, _path(whole, base))]
+    if any(get_origin(t) in (tuple, list) for t in types):
+        return [(text, whole.split(",") if whole else [])]
+    if is_quoted or str in types or not types:
+        return [(text, whole)]
+    literals = {str(v).lower(): v for t in types if get_origin(t) is Literal for v in get_args(t)}
+    if NoneType in types:
+        literals.setdefault("none", None)
+    items: list[str] = []
+    for item in map(str.strip, text.split(",")):
+        if int in types and (span := re.fullmatch(r"(-?\d{1,30})\.\.(-?\d{1,30})", item)):
+            first, last = int(span[1]), int(span[2])
+            if last < first:
+                raise InputError(f"{option}={item} is an empty range; write {last}..{first}")
+            check_size(len(items) + last - first + 1, f"{option}={item}")
+            items += map(str, range(first, last + 1))
+        else:
+            items.append(item)
+    return [(item, literals.get(item.lower(), item)) for item in items]
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from _alternatives(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from _alternatives(member)
+    else:
+        yield annotation

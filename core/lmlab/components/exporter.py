@@ -1,0 +1,21 @@
+"""The exporter interface: a file format that other tools read."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from lmlab.base.manifest import Kind
+from lmlab.components.component import Component
+from lmlab.components.models import FittedModel
+from lmlab.components.tokenizer import FittedTokenizer
+
+
+class Exporter(Component):
+    """What `lmlab export --to` takes."""
+
+    kind: ClassVar[Kind] = "exporter"
+    deterministic: ClassVar[bool] = True
+
+    @abstractmethod
+    def write(self, path: Path, tokenizer: FittedTokenizer, model: FittedModel) -> None:
+        """Write the file `path`, or raise `Unfit` if the format can't hold this model."""

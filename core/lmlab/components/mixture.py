@@ -1,0 +1,98 @@
+"""`A+B`: language models mixed token by token, P(x | c) = Σₘ λₘ Pₘ(x | c).
+
+The weights maximise the likelihood of valid, by expectation-maximisation.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import numpy as np
+from pydantic import Field
+
+from lmlab.arrays.kernels import Array
+from lmlab.arrays.stored import save_in
+from lmlab.base.context import Context
+from lmlab.base.errors import Unfit
+from lmlab.components.corpus import Corpus
+from lmlab.components.models import FittedLanguageModel, LanguageModel, TrainingData
+from lmlab.components.tokenizer import Tokenizer
+from lmlab.data.tokens import Contexts, Tokens
+
+
+class FittedMixture(FittedLanguageModel):
+    def __init__(self, parts: Sequence[FittedLanguageModel], weights: Array) -> None:
+        self.parts = parts
+        self.weights = weights
+
+    def use(self, context: Context) -> None:
+        for part in self.parts:
+            part.use(context)
+
+    def next_probabilities(self, contexts: Contexts) -> Array:
+        return self._mixed([part.next_probabilities(contexts) for part in self.parts])
+
+    def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
+        return self._mixed([part.mass(tokens, members, at) for part in self.parts])
+
+    def score(self, tokens: Tokens) -> Array:
+        scores = np.stack([part.score(tokens) for part in self.parts], axis=1)
+        with np.errstate(divide="ignore"):
+            return np.logaddexp.reduce(scores + np.log(self.weights), axis=1)
+
+    def summary(self) -> dict[str, Any]:
+        parts = [part.summary() for part in self.parts]
+        sizes = {key: sum(part.get(key, 0) for part in parts) for key in ("parameters", "counts")}
+        summary: dict[str, Any] = {key: size for key, size in sizes.items() if size}
+        reach = [part.get("context_tokens") for part in parts]
+        if None not in reach:
+            summary["context_tokens"] = max(cast(list[int], reach))
+        return {**summary, "weights": self.weights.tolist()}
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "weights.npy", self.weights)
+        for index, part in enumerate(self.parts):
+            save_in(folder / f"part-{index}", part)
+
+    def _mixed(self, values: list[Array]) -> Array:
+        return np.tensordot(self.weights, np.stack(values), axes=1)
+
+
+class Mixture(LanguageModel):
+    """Language models whose probabilities are mixed, with weights tuned on valid."""
+
+    deterministic: ClassVar[bool] = True
+    models: tuple[LanguageModel, ...] = Field(min_length=2)
+
+    def parts(self) -> Sequence[LanguageModel]:
+        return self.models
+
+    def tunes(self) -> bool:
+        return True
+
+    def tokenizer(self, given: Tokenizer) -> Tokenizer:
+        own = {model.tokenizer(given) for model in self.models} - {given}
+        if len(own) > 1:
+            raise Unfit("models that bring different tokenizers can't be mixed")
+        return own.pop() if own else given
+
+    def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
+        return next(filter(None, (model.unfit(corpus, labelled) for model in self.models)), None)
+
+    def fit(self, data: TrainingData, context: Context) -> FittedMixture:
+        assert data.valid is not None
+        parts = cast(Sequence[FittedLanguageModel], data.parts)
+        probabilities = np.exp([part.score(data.valid) for part in parts])
+        probabilities = probabilities[:, probabilities.any(axis=0)]
+        weights = np.full(len(parts), 1 / len(parts))
+        for _ in range(500 if probabilities.size else 0):
+            shares = weights[:, None] * probabilities
+            weights, last = (shares / shares.sum(axis=0)).mean(axis=1), weights
+            if np.abs(weights - last).max() < 1e-6:
+                break
+        return FittedMixture(parts, weights)
+
+    def load(self, folder: Path) -> FittedMixture:
+        parts = [model.load(folder / f"part-{index}") for index, model in enumerate(self.models)]
+        weights = np.load(folder / "weights.npy")
+        return FittedMixture(cast(list[FittedLanguageModel], parts), weights)

@@ -1,0 +1,73 @@
+"""Cleaning, which belongs to the corpus so that every tokenizer sees the same text."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from lmlab.arrays.kernels import Array, kernel
+from lmlab.arrays.strings import Strings
+from lmlab.base.errors import InputError
+
+MAX_LINE_BYTES = 256 << 20
+
+
+class Cleaning(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    normalize: Literal["nfc", "nfd", "nfkc", "nfkd", "none"] = Field(
+        "nfc", description="Unicode normal form."
+    )
+    spaces: Literal["collapse", "keep"] = Field(
+        "collapse", description="Trim lines and turn runs of ASCII white space into one space."
+    )
+    lowercase: bool = Field(False, description="Fold the text to lower case.")
+
+    def clean_block(self, block: str) -> Strings:
+        """The cleaned lines of a block of text. A blank line becomes an empty string."""
+        if self.lowercase:
+            block = block.lower()
+        if self.normalize != "none":
+            block = unicodedata.normalize(self.normalize.upper(), block)  # type: ignore[arg-type]
+        if "\r" in block:
+            block = block.replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            data = np.frombuffer(bytearray(block, "utf-8"), np.uint8)
+        except UnicodeEncodeError as error:
+            near = ascii(block[max(error.start - 20, 0) : error.end])
+            raise InputError(f"the text is not valid Unicode at {near}") from None
+        offsets = np.zeros(np.count_nonzero(data == 10) + 2, np.int64)
+        _clean(data, self.spaces == "collapse", offsets)
+        lines = Strings(data[: offsets[-1]], offsets)
+        if len(data) > MAX_LINE_BYTES and lines.lengths.max() > MAX_LINE_BYTES:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+        return lines
+
+    def clean_each(self, texts: Iterable[str]) -> Strings:
+        """Exactly one cleaned line for each text: a line break inside one counts as a space."""
+        flat = [text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ") for text in texts]
+        return self.clean_block("\n".join(flat)) if flat else Strings.of([])
+
+
+@kernel
+def _clean(data: Array, collapse: bool, offsets: Array) -> None:
+    """Squeeze `data` in place, without its line feeds, and write where each line ends."""
+    size, line, after_space, blank = 0, 0, True, True
+    for i in range(len(data) + 1):
+        byte = data[i] if i < len(data) else 10
+        if byte == 10:
+            if blank:
+                size = offsets[line]
+            elif collapse and after_space:
+                size -= 1
+            line += 1
+            offsets[line] = size
+            after_space = blank = True
+        else:
+            space = (byte == 32) | ((byte >= 9) & (byte <= 13))
+            data[np.uint64(size)] = 32 if space & collapse else byte
+            size += 1 - (space & after_space & collapse)
+            after_space = space
+            blank &= space

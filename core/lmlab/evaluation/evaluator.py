@@ -1,0 +1,117 @@
+"""The evaluator interface."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from lmlab.arrays import ragged
+from lmlab.base.context import Context
+from lmlab.base.manifest import Kind
+from lmlab.components.component import Component
+from lmlab.components.corpus import Corpus
+from lmlab.components.models import Capability
+from lmlab.components.splits import Splits
+from lmlab.data.text import Text
+from lmlab.data.tokens import Tokens
+from lmlab.evaluation.statistics import Items
+
+if TYPE_CHECKING:
+    from lmlab.trained.model import TrainedModel
+
+_BATCH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    better: Literal["lower", "higher"] | None
+    description: str
+    in_table: bool = True
+    """Whether the terminal's table has room for it. Every other format holds all metrics."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """A curve for the report. Those of one evaluator with the same title share a plot."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Mapping[str, float | None]
+    items: Mapping[str, Items] = field(default_factory=dict)
+    """By metric, the values of each test item, from which the core makes intervals."""
+    reason: str | None = None
+    """Why a metric is None or not finite, or what else the reader must know."""
+    series: Sequence[Series] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else that JSON can hold."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What an evaluator is given."""
+
+    model: "TrainedModel"
+    corpus: Corpus
+    splits: Splits
+    split: str
+    """The name of the split to report on."""
+    context: Context
+    stored_tokens: Callable[[str], Tokens] | None = None
+
+    @cached_property
+    def text(self) -> Text:
+        return self.splits[self.split]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.tokens_of(self.split)
+
+    def batches(self, description: str) -> Iterator[tuple[Text, Tokens]]:
+        """`text` and `tokens` in runs of the same lines, under a progress bar."""
+        runs = self.tokens.runs(ragged.row_ranges(self.text.lines.offsets, _BATCH_BYTES))
+        with self.context.progress(description, len(self.text)) as advance:
+            for text, tokens in zip(self.text.batches(_BATCH_BYTES), runs, strict=True):
+                yield text, tokens
+                advance(len(text))
+
+    def tokens_of(self, split: str) -> Tokens:
+        if self.stored_tokens:
+            return self.stored_tokens(split)
+        return self.model.encode(self.splits[split])
+
+    def on(self, path: Path, **options: Any) -> "Trial":
+        """The same model on the corpus at `path`, cleaned as the model's own text was."""
+        from lmlab.catalog import specs
+        from lmlab.components import splits
+
+        corpus = specs.corpus_at(path, **self.model.cleaning.model_dump(), **options)
+        read = splits.read(corpus, "split", self.context)
+        split = self.split if getattr(read, self.split) is not None else read.default
+        return Trial(self.model, corpus, read, split, self.context)
+
+
+class Evaluator(Component):
+    kind: ClassVar[Kind] = "evaluator"
+    deterministic: ClassVar[bool] = True
+    needs: ClassVar[frozenset[Capability]] = frozenset()
+    """A model must offer one of these. If empty, it evaluates tokenizers and gets no model."""
+    metrics: ClassVar[Sequence[Metric]]
+    """The first one ranks the table."""
+    uses_train: ClassVar[bool] = False
+    """Whether it reads the corpus's train split too."""
+
+    @abstractmethod
+    def evaluate(self, trial: Trial) -> Evaluation: ...
+
+    def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
+        """Why it can't run on this corpus, if it can't."""
+        return None

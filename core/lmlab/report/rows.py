@@ -1,0 +1,87 @@
+"""What a line of a results file must hold, so that a report never trips over one."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from lmlab.base.errors import InputError
+
+FORMAT = 1
+Row = dict[str, Any]
+OWN_TOKENIZER = "own"
+"""The tokenizer of a row whose model brings its own."""
+
+_Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class _Ranking(_Record):
+    metric: str
+    better: Literal["lower", "higher"] | None
+
+
+class _Comparison(_Record):
+    mean_interval: _Interval | None
+    best: bool
+    difference: float
+    difference_interval: _Interval | None
+    tied: bool
+
+
+class _Series(_Record):
+    title: str
+    x_label: str
+    y_label: str
+    points: dict[str, float | None]
+
+
+class _Provenance(_Record):
+    command: str | None = None
+    versions: dict[str, str] = {}
+    samples: list[list[str]] = []
+    curves: dict[str, list[float | None]] | None = None
+
+
+class _Row(_Record):
+    corpus: str
+    tokenizer: str
+    model: str | None
+    evaluator: str
+    seed: int
+    split: str
+    status: Literal["ok", "skipped", "failed"]
+    reason: str | None
+    metrics: dict[str, float | None]
+    intervals: dict[str, _Interval]
+    infinite: list[str]
+    comparison: _Comparison | None
+    ranking: _Ranking
+    columns: list[str]
+    series: list[_Series]
+    details: dict[str, Any]
+    options: dict[str, dict[str, Any]]
+    provenance: _Provenance
+    format: int
+
+
+def parse_row(line: str, place: str) -> Row:
+    try:
+        row = json.loads(line, parse_constant=lambda constant: None)
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        raise InputError(f"{place} is not a JSON object; write rows with run --format jsonl")
+    if isinstance(row.get("format"), int) and row["format"] > FORMAT:
+        found = f"{place} has result format {row['format']}"
+        raise InputError(f"{found}, and this lmlab reads up to {FORMAT}; upgrade lmlab")
+    try:
+        _Row.model_validate(row)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg'].lower()}"
+        raise InputError(f"{place} is not a row of --format jsonl ({cause})") from None
+    return row

@@ -1,0 +1,1 @@
+"""From a grid of components to result rows, on any worker."""

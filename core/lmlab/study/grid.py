@@ -1,0 +1,128 @@
+"""From specs to the cells of a sweep, checked before any training."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from lmlab.base.errors import InputError, Unfit
+from lmlab.catalog import options, specs
+from lmlab.catalog.specs import Choice, Specs, choices, defaults
+from lmlab.components.component import Component
+from lmlab.components.corpus import Corpus
+from lmlab.components.models import Model
+from lmlab.evaluation.evaluator import Evaluator
+from lmlab.report.rows import OWN_TOKENIZER
+from lmlab.trained.model import Config
+
+
+@dataclass(frozen=True)
+class Cell:
+    corpus: Corpus
+    config: Config
+    split: str
+    evaluators: list[Choice]
+    skipped: dict[str, str] = field(default_factory=dict)
+    """By evaluator label, why it doesn't fit."""
+
+    @property
+    def components(self) -> list[Component]:
+        chosen = [self.corpus, self.config.tokenizer, self.config.model]
+        chosen += [choice.component for choice in self.evaluators]
+        if len(self.skipped) < len(self.evaluators):
+            chosen.append(self.config.effective_tokenizer)
+        return [component for component in chosen if component]
+
+
+@dataclass(frozen=True)
+class Grid:
+    corpora: list[Choice]
+    tokenizers: list[Choice]
+    models: list[Choice]
+    evaluators: list[Choice]
+    """If empty, each model gets the default evaluators that fit it."""
+    seeds: range
+
+    @classmethod
+    def of(
+        cls, corpus: Specs, tokenizers: Specs, models: Specs, evaluators: Specs, seeds: range
+    ) -> "Grid":
+        grid = cls(
+            choices(corpus, "corpus") or defaults("corpus"),
+            choices(tokenizers, "tokenizer") or defaults("tokenizer"),
+            choices(models, "model") or defaults("model"),
+            choices(evaluators, "evaluator"),
+            seeds,
+        )
+        size = len(grid.corpora) * len(grid.tokenizers) * len(grid.models) * len(seeds)
+        specs.check_size(size, "the sweep")
+        return grid
+
+    def components(self) -> list[Component]:
+        chosen = self.corpora + self.tokenizers + self.models
+        found = [choice.component for choice in chosen + (self.evaluators or defaults("evaluator"))]
+        for tokenizer, model in product(self.tokenizers, self.models):
+            try:
+                found.append(model.component.tokenizer(tokenizer.component))
+            except Unfit as error:
+                raise InputError(f"{model.label}: {error}") from None
+        return found
+
+    def cells(self, corpus: Choice, labelled: bool, split: str) -> list[Cell]:
+        """Those of one corpus, tokenizer by tokenizer."""
+        cells: dict[Any, Cell] = {}
+        for tokenizer, model, seed in product(self.tokenizers, [*self.models, None], self.seeds):
+            made = config(corpus, tokenizer, model, seed)
+            chosen, skipped = pair(self.evaluators, made, corpus.component, labelled)
+            if chosen:
+                key = made.labels["tokenizer"], model and id(model), seed
+                own = made.labels["tokenizer"] == OWN_TOKENIZER
+                cell = Cell(corpus.component, made, split, chosen, skipped)
+                cells.setdefault(key if own else (*key, id(tokenizer)), cell)
+        return list(cells.values())
+
+
+def config(corpus: Choice, tokenizer: Choice, model: Choice | None, seed: int) -> Config:
+    given = tokenizer.component
+    own = model and not any(m is given for m in model.component.tokenizer(given).family())
+    labels = {
+        "corpus": corpus.label,
+        "tokenizer": OWN_TOKENIZER if own else tokenizer.label,
+        "model": model.label if model else None,
+    }
+    return Config(given, model.component if model else None, labels, seed)
+
+
+def pair(
+    evaluators: list[Choice], config: Config, corpus: Corpus, labelled: bool, fitted: bool = False
+) -> tuple[list[Choice], dict[str, str]]:
+    """The evaluators of a cell, and the reasons for skipping those among them that don't fit.
+
+    In a sweep, evaluators of tokenizers alone get cells without a model. A model that is
+    `fitted` already gets them all.
+    """
+    model = config.model
+    candidates = evaluators or defaults("evaluator")
+    chosen = [e for e in candidates if fitted or bool(e.component.needs) == bool(model)]
+    unfit = None if fitted or not model else model.unfit(corpus, labelled)
+    reasons = {e.label: unfit or _misfit(e.component, model, corpus, labelled) for e in chosen}
+    if not evaluators:  # a default that doesn't fit is left out, unless none fits
+        offered = [e for e in chosen if model and e.component.needs & model.offers]
+        chosen = [e for e in chosen if not reasons[e.label]] or (offered or chosen)[:1]
+    return chosen, {e.label: reason for e in chosen if (reason := reasons[e.label])}
+
+
+def _misfit(
+    evaluator: Evaluator, model: Model | None, corpus: Corpus, labelled: bool
+) -> str | None:
+    if evaluator.needs and not (model and evaluator.needs & model.offers):
+        name = options.name_of(model) if model else "a tokenizer"
+        return f"{name} has no {' or '.join(sorted(evaluator.needs, reverse=True))}"
+    return evaluator.unfit(corpus, labelled)
+
+
+def require_a_fit(cells: Iterable[Cell]) -> None:
+    cells = list(cells)
+    if all(len(cell.skipped) == len(cell.evaluators) for cell in cells):
+        label, reason = next(iter(cells[0].skipped.items()))
+        raise InputError(f"nothing can be evaluated; for {label}, {reason}")

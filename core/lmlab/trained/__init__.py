@@ -1,0 +1,1 @@
+"""A model that takes text, and its folder on disk."""

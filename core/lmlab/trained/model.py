@@ -1,0 +1,215 @@
+"""A model that takes text: the cleaning, tokenizer, speller and fitted model together."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from pydantic import ValidationError
+
+from lmlab.arrays import ragged
+from lmlab.arrays.kernels import Array, Matrix
+from lmlab.arrays.strings import Strings
+from lmlab.base.errors import InputError, Unfit
+from lmlab.catalog import specs
+from lmlab.components.exporter import Exporter
+from lmlab.components.models import Capability, FittedLanguageModel, FittedModel, Model
+from lmlab.components.tokenizer import FittedTokenizer, Tokenizer, checked
+from lmlab.data import vectors
+from lmlab.data.cleaning import Cleaning
+from lmlab.data.files import read_blocks, replacing
+from lmlab.data.text import Lexicon, Text
+from lmlab.data.tokens import UNKNOWN, Tokens
+from lmlab.data.vocabulary import Vocabulary
+from lmlab.trained import scoring
+from lmlab.trained.sampling import Sampling
+from lmlab.trained.speller import Speller
+
+Lines = str | Iterable[str] | Text
+"""One line, many lines, or text that is clean already."""
+
+
+@dataclass(frozen=True)
+class Config:
+    """The components that a model was made from."""
+
+    tokenizer: Tokenizer
+    """As given; the model may have replaced it with its own."""
+    model: Model | None
+    labels: dict[str, str | None]
+    """The specs of the corpus, tokenizer and model, as the user wrote them."""
+    seed: int = 0
+
+    @property
+    def effective_tokenizer(self) -> Tokenizer:
+        return self.model.tokenizer(self.tokenizer) if self.model else self.tokenizer
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    config: Config
+    cleaning: Cleaning
+    lexicon: Lexicon
+    """The words of the training text."""
+    tokenizer: FittedTokenizer
+    fitted: FittedModel = field(default_factory=FittedModel)
+    speller: Speller | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.tokenizer.vocabulary
+
+    @property
+    def offers(self) -> frozenset[Capability]:
+        return self.config.model.offers if self.config.model else frozenset()
+
+    @cached_property
+    def words(self) -> Strings:
+        """The words that the model was trained on, most frequent first."""
+        own = self.fitted.known_words()
+        return self.lexicon.types.take(self.lexicon.ranking()) if own is None else own
+
+    def clean(self, lines: Lines) -> Text:
+        """The lines cleaned as the training text was. A blank one stays, as an empty line."""
+        if isinstance(lines, Text):
+            return lines
+        return Text.of(self.cleaning.clean_each([lines] if isinstance(lines, str) else lines))
+
+    def read(self, path: str | Path, encoding: str = "utf-8") -> Iterator[Text]:
+        """A file's lines in clean batches, blank ones included; `-` is standard input."""
+        for block in read_blocks(Path(path), encoding):
+            yield Text.of(self.cleaning.clean_block(block.removesuffix("\n")))
+
+    def encode(self, lines: Lines) -> Tokens:
+        text = self.clean(lines)
+        return checked(self.tokenizer.encode(text), text, self.vocabulary)
+
+    def decode(self, tokens: Tokens) -> list[str]:
+        return self.tokenizer.decode(tokens).texts()
+
+    def tokenize(self, lines: Lines) -> list[list[str]]:
+        """The text of each line's tokens. Part of a UTF-8 character shows as `\\xNN`."""
+        tokens = self.encode(lines)
+        pieces = iter(self.vocabulary.pieces_of(tokens))
+        return [[_shown(next(pieces)) for _ in range(size)] for size in tokens.lengths]
+
+    def one_hot(self, lines: Lines) -> Matrix:
+        """The sparse tokens × vocabulary matrix, with a single 1 in each row."""
+        return vectors.one_hot(self.encode(lines).ids, len(self.vocabulary))
+
+    def lost_lines(self, text: Text, tokens: Tokens) -> Array:
+        """The indices of the lines that their tokens don't spell exactly."""
+        return np.flatnonzero(~self.tokenizer.decode(tokens).equals(text.lines))
+
+    def scores(self, tokens: Tokens) -> scoring.Scores:
+        return scoring.Scores.of(self._language_model, cast(Speller, self.speller), tokens)
+
+    def score(self, lines: Lines) -> Array:
+        """The natural log-probability of each line, with its end and its unknown tokens spelled."""
+        return self.scores(self.encode(lines)).by_line()
+
+    def score_words(self, lines: Lines) -> tuple[Array, Array]:
+        """The log-probability of each line's words and then its end; and offsets by line."""
+        text = self.clean(lines)
+        tokens = self.encode(text)
+        if len(lost := self.lost_lines(text, tokens)):
+            example = text.lines[lost[0]].decode()[:40]
+            raise Unfit(f"words can't be scored, since the tokenizer loses text, as in {example!r}")
+        values = scoring.by_word(self.scores(tokens), text, self._language_model, self.vocabulary)
+        return values, text.word_offsets + np.arange(len(text) + 1)
+
+    def generate(
+        self, count: int = 1, prompt: str = "", seed: int = 0, **options: Any
+    ) -> list[str]:
+        """Sample lines; `options` are those of `Sampling`. An unknown token gets spelled out."""
+        try:
+            sampling = Sampling(**options)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{first['loc'][0]}: {first['msg'].lower()}") from None
+        model, start = self._language_model, self.encode(prompt)
+        rngs, begun = np.random.default_rng(seed).spawn(count), start.ids.tolist()
+        drawn = sampling.continuations(model.next_probabilities, begun, rngs, len(self.vocabulary))
+        counts = [ids.count(UNKNOWN) for ids in drawn]
+        rngs = [
+            child for rng, count in zip(rngs, counts, strict=True) for child in rng.spawn(count)
+        ]
+        spelled = iter(cast(Speller, self.speller).sample(sampling, rngs))
+        unknown = [piece for count in counts for piece in (*start.unknown, *islice(spelled, count))]
+        lines = [begun + ids for ids in drawn]
+        texts = self.decode(Tokens.of(lines, unknown))
+        return [text.replace("\n", " ").replace("\r", " ") for text in texts]
+
+    def embed(self, lines: Lines) -> Matrix:
+        """One document vector for each line."""
+        self.require("document vectors")
+        return self.fitted.document_vectors(self.encode(lines))
+
+    def encode_words(self, words: Strings) -> Tokens:
+        """One line of tokens for each clean word, cut as it is after a space. The space is part
+        of the first token, or is left out where it would be a token of its own."""
+        if self.vocabulary.spacing == "none":
+            words = words.prefixed(b" ")
+        tokens = self.encode(Text.of(words))
+        space = np.zeros(len(tokens.ids), np.bool_)
+        firsts = tokens.offsets[:-1][tokens.lengths > 0]
+        lone = Strings.of([" "]).take(np.zeros(len(firsts), np.int64))
+        space[firsts] = self.vocabulary.pieces_of(tokens).take(firsts).equals(lone)
+        offsets = ragged.offsets_of(ragged.row_sums(~space, tokens.offsets).astype(np.int64))
+        unknown = tokens.unknown.take(~space[tokens.ids == UNKNOWN])
+        return Tokens(tokens.ids[~space], offsets, unknown)
+
+    def word_vectors(self, words: Iterable[str] | Strings) -> tuple[Matrix, Array]:
+        """The pooled vector of each word, and whether the model covers the word."""
+        self.require("token vectors")
+        words = words if isinstance(words, Strings) else self.cleaning.clean_each(words)
+        tokens = self.encode_words(words)
+        matrix = self.fitted.word_vectors(tokens)
+        covered = vectors.norms(matrix) > 0
+        if self.fitted.unknown_vectors(tokens.unknown.slice(0, 0)) is None:
+            covered &= np.diff(tokens.unknown_offsets) == 0
+        return matrix, covered
+
+    def neighbors(self, word: str, count: int = 10) -> list[tuple[str, float]]:
+        """The training words whose vectors are nearest by cosine."""
+        vector, covered = self.word_vectors([word])
+        if not covered[0]:
+            raise InputError(f"the model has no vector for {word!r}")
+        words, candidates = self._unit_vectors
+        cosines = vectors.dense(candidates @ vectors.unit_rows(vector).T)[:, 0]
+        own = self.cleaning.clean_each([word])[0]
+        best = [i for i in np.argsort(-cosines, kind="stable")[: count + 1] if words[i] != own]
+        return [(words[i].decode(), float(cosines[i])) for i in best[:count]]
+
+    def export(self, to: str | Exporter, path: str | Path) -> None:
+        """Write a file that other tools read. If that fails, what was there before is left."""
+        exporter = specs.one(to, "exporter", "export").component
+        with replacing(Path(path)) as draft:
+            exporter.write(draft, self.tokenizer, self.fitted)
+
+    def save(self, folder: str | Path) -> None:
+        """Write a self-contained folder for `lmlab.load`. Only a model folder is ever replaced."""
+        from lmlab.trained import folder as model_folder
+
+        model_folder.save(self, Path(folder))
+
+    def require(self, capability: Capability) -> None:
+        if capability not in self.offers:
+            raise Unfit(f"{self.config.labels['model'] or 'a tokenizer'} has no {capability}")
+
+    @property
+    def _language_model(self) -> FittedLanguageModel:
+        self.require("line scores")
+        return cast(FittedLanguageModel, self.fitted)
+
+    @cached_property
+    def _unit_vectors(self) -> tuple[Strings, Matrix]:
+        matrix, covered = self.word_vectors(self.words)
+        return self.words.take(covered), vectors.unit_rows(matrix[covered])
+
+
+def _shown(piece: bytes) -> str:
+    return piece.decode(errors="backslashreplace")

@@ -1,0 +1,102 @@
+"""Log-probabilities of text by token, word and line, with unknown tokens paid for.
+
+Where a word's first token carries the space before it, the sum of a word's token scores is not
+the word's probability: the word might go on. The correction of Pimentel and Meister (2024) and
+Oh and Schuler (2024) moves the probability of each boundary to the word that it closes:
+
+    log P(word) = Σ log P(token) + log P(a boundary follows) − log P(a boundary preceded)
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmlab.arrays import ragged
+from lmlab.arrays.kernels import Array
+from lmlab.arrays.strings import Strings
+from lmlab.base.errors import Unfit
+from lmlab.components.models import FittedLanguageModel
+from lmlab.data.text import Text
+from lmlab.data.tokens import END, UNKNOWN, Tokens
+from lmlab.data.vocabulary import Vocabulary
+from lmlab.trained.speller import Speller
+
+_CROSSES_A_SPACE = re.compile(rb"\S\s")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Natural log-probabilities, one for each prediction: each token and each line's end."""
+
+    tokens: Tokens
+    predicted: Array
+    spelling: Array
+    """What spelling out an unknown token adds; 0 for the others."""
+
+    @classmethod
+    def of(cls, model: FittedLanguageModel, speller: Speller, tokens: Tokens) -> "Scores":
+        predicted = np.asarray(model.score(tokens), np.float64)
+        if predicted.shape != (tokens.predictions,):
+            raise ValueError("score() must give one value for each token and each line's end")
+        spelling = np.zeros(len(predicted))
+        if len(tokens.unknown):
+            spelling[tokens.targets() == UNKNOWN] = speller.score(tokens.unknown)
+        return cls(tokens, predicted, spelling)
+
+    @property
+    def total(self) -> Array:
+        return self.predicted + self.spelling
+
+    def by_line(self, values: Array | None = None) -> Array:
+        """Each line's sum of `total`, or of other values by prediction."""
+        values = self.total if values is None else values
+        return ragged.row_sums(values, self.tokens.prediction_offsets)
+
+
+def by_word(
+    scores: Scores, text: Text, model: FittedLanguageModel, vocabulary: Vocabulary
+) -> Array:
+    """The log-probability of each word of each line and then of that line's end, for tokens
+    that spell `text` exactly. A line's values add up to its score."""
+    if vocabulary.spacing == "between":
+        return scores.total
+    tokens = scores.tokens
+    _refuse_crossing(vocabulary, tokens)
+    line = ragged.row_of(tokens.offsets)
+    # A token belongs to the first word that stops after it starts; spaces after the last word
+    # of a line belong to the line's end.
+    starts = text.lines.offsets[line] + vocabulary.spans(tokens)[:, 0]
+    word = np.searchsorted(text.word_spans()[1], starts, "right")
+    ends = text.word_offsets[1:] + np.arange(len(text))
+    owner = np.insert(word + line, tokens.offsets[1:], ends)
+    values = np.bincount(owner, scores.total, len(text.word_ids) + len(text))
+
+    boundary = _begins_with_space(vocabulary.pieces)
+    boundary[END] = True
+    opens = np.append(False, owner[1:] != owner[:-1])
+    opens[tokens.prediction_offsets[:-1]] = False  # nothing precedes the first word
+    at = np.flatnonzero(opens)
+    masses = model.mass(tokens, boundary, at)
+    if len(tokens.unknown):  # an unknown token is a boundary where its text turned out to be one
+        unknown = np.flatnonzero(tokens.targets() == UNKNOWN)
+        opening = np.isin(at, unknown[_begins_with_space(tokens.unknown)])
+        masses[opening] += np.exp(scores.predicted[at[opening]])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values[owner[at - 1]] += np.log(masses)
+        values[owner[at]] -= np.log(masses)
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def _refuse_crossing(vocabulary: Vocabulary, tokens: Tokens) -> None:
+    """A piece of blanks alone, such as GPT-2's run of no-break spaces, counts only if it occurs."""
+    for index, piece in enumerate(vocabulary.pieces):
+        if _CROSSES_A_SPACE.search(piece):
+            text = piece.decode(errors="replace")
+            if not text.isspace() or index in tokens.ids:
+                raise Unfit(f"words can't be scored, since tokens cross spaces, such as {text!r}")
+
+
+def _begins_with_space(pieces: Strings) -> Array:
+    first = np.append(pieces.data, np.uint8(0))[pieces.offsets[:-1]]
+    return (pieces.lengths > 0) & np.isin(first, list(b" \t\n\v\f\r"))

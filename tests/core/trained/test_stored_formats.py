@@ -1,0 +1,94 @@
+"""What users stored with a release must open in every later one.
+
+Never write over a fixture. For a new format, add a folder with `python test_stored_formats.py DIR`.
+"""
+
+import json
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lmlab
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+LINES = ["the old dog runs", "the zebra near the 猫 sleep"]
+TINY = "epochs=1:embed_dim=4"
+RECIPES = {
+    "ngram": ("whitespace", "ngram:order=2"),
+    "mixture": ("char", "ngram:order=1+ngram:order=2:smoothing=interpolated"),
+    "arpa": ("whitespace", "arpa:path=model.arpa"),
+    "oracle": ("whitespace", "oracle"),
+    "fixed-window": ("bpe:vocab_size=270", f"fixed-window:{TINY}:hidden=4"),
+    "lstm": ("byte", f"lstm:{TINY}:hidden=4"),
+    "transformer": ("one-hot", f"transformer:{TINY}:heads=1:layers=1"),
+    "per-class": ("whitespace", "per-class"),
+    "hf": ("whitespace", "hf:path=."),
+    "bow": ("wordpiece:vocab_size=270", "bow:weighting=tfidf:ngrams=2"),
+    "one-hot": ("unigram:vocab_size=270", "one-hot"),
+    "cbow": ("pretrained:path=.", "cbow:dim=4"),
+    "skipgram": ("whitespace", "skipgram:dim=4"),
+    "fasttext": ("whitespace", "fasttext:dim=4:buckets=50"),
+    "vectors": ("whitespace", "vectors:path=vectors.txt"),
+}
+
+
+def behaviour(model):
+    if "line scores" in model.offers:
+        return model.score(LINES[:1] if model.config.labels["model"] == "oracle" else LINES)
+    if "class scores" in model.offers:
+        return model.fitted.class_scores(model.encode(LINES))[1]
+    return lmlab.vectors.dense(model.embed(LINES))
+
+
+@pytest.fixture(scope="module", params=sorted(FIXTURES.glob("format-*")), ids=lambda p: p.name)
+def release(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(request.param / "models.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_saved_model_opens_and_behaves_as_it_did(release, name):
+    expected = np.load(release / f"{name}.npy")
+    assert behaviour(lmlab.load(release / name)) == pytest.approx(expected, rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-*/results.jsonl")))
+def test_stored_rows_open_whole(path, tmp_path):
+    results, stored = lmlab.Results.read(path), map(json.loads, path.read_text().splitlines())
+    assert [row["metrics"] for row in results.rows] == [row["metrics"] for row in stored]
+    assert f"{results.rows[0]['metrics']['bits_per_byte']:.3f}" in results.format()
+
+
+def write(target):
+    from contextlib import chdir
+
+    import transformers
+
+    target.mkdir(parents=True)
+    corpus = "toy:train=30:valid=10"
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        lmlab.fit(corpus, model="ngram:order=2").export("arpa", "model.arpa")
+        lmlab.fit(corpus, model="cbow:dim=4").export("word2vec", "vectors.txt")
+        lmlab.fit(corpus, "bpe:vocab_size=270").export("tokenizer-json", "tokenizer.json")
+        sizes = {"n_positions": 16, "n_embd": 4, "n_layer": 1, "n_head": 1, "vocab_size": 268}
+        config = transformers.GPT2Config(**sizes, bos_token_id=267, eos_token_id=267)
+        transformers.GPT2LMHeadModel(config).save_pretrained(".")
+        with tarfile.open(target / "models.tar.xz", "w:xz") as archive:
+            for name, specs in RECIPES.items():
+                model = lmlab.fit(corpus, *specs, threads=1)
+                model.save(name)
+                np.save(f"{name}.npy", behaviour(model))
+                archive.add(name)
+                archive.add(f"{name}.npy")
+    rows = lmlab.run(corpus, "char", ["ngram", "bow"], ["perplexity", "classify"]).format("jsonl")
+    (target / "results.jsonl").write_text(f"{rows}\n")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]).resolve())
