@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import lmlab
+from lmlab.workspace import pruning
 from lmlab.workspace.store import Store
 
 
@@ -59,7 +60,9 @@ class Study:
         return int(found[0].name.partition("-")[2])
 
     def entries(self, stage):
-        return [usage.folder for usage in Store(self.workspace).usage() if usage.stage == stage]
+        return [
+            usage.folder for usage in pruning.usage(Store(self.workspace)) if usage.stage == stage
+        ]
 
 
 def wait_for(condition, seconds=60):

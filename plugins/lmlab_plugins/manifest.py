@@ -3,6 +3,7 @@
 from lmlab import Record, hookimpl
 
 _DEFAULTS = {"whitespace", "ngram", "perplexity", "agreement", "classify", "similarity"}
+_ROLES = {**dict.fromkeys(_DEFAULTS, "default"), "hf": "hub", "pretrained": "hub"}
 
 # kind: (folder, [(name, module:Class, summary)])
 _COMPONENTS = {
@@ -76,7 +77,7 @@ def lmlab_components() -> list[Record]:
             name,
             f"lmlab_plugins.{folder}.{target}",
             summary,
-            role="default" if name in _DEFAULTS else None,
+            role=_ROLES.get(name),  # type: ignore[arg-type]
         )
         for kind, (folder, components) in _COMPONENTS.items()
         for name, target, summary in components

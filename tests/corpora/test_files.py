@@ -10,17 +10,15 @@ from pyarrow import parquet
 
 import lmlab
 from lmlab import InputError
+from lmlab.catalog import specs
+from lmlab.study.texts import Texts
 
 LINES = ["café au lait", "naïve 猫", "the end"]
 CLEAN = "".join(f"{line}\n" for line in LINES)
 
 
-def splits_of(spec, lone="whole"):
-    from lmlab.catalog import specs
-    from lmlab.components import splits
-
-    (choice,) = specs.choices(str(spec), "corpus")
-    return splits.read(choice.component, lone, lmlab.Context())
+def splits_of(spec, cut=False):
+    return Texts.read(specs.one(str(spec), "corpus").component, cut, lmlab.Context()).splits
 
 
 def rows_of(spec):
@@ -97,11 +95,12 @@ def test_folders_globs_and_limit(tmp_path):
 
 def test_one_file_is_split_by_hash_so_duplicates_stay_together(tmp_path):
     (tmp_path / "a.txt").write_text("".join(f"line {i % 4000}\n" for i in range(8000)))
-    found = splits_of(tmp_path / "a.txt", "split")
-    assert found.in_train == {"valid": 0, "test": 0}
-    assert len(found.train) + len(found.valid) + len(found.test) == 8000
-    assert [len(found.valid), len(found.test)] == pytest.approx([400, 400], rel=0.2)
-    limited = splits_of(f"{tmp_path}/a.txt:limit=10", "split")
+    found = splits_of(tmp_path / "a.txt", cut=True)
+    train, valid, test = (list(found[name]) for name in ("train", "valid", "test"))
+    assert sorted([*set(train), *valid, *test]) == sorted(f"line {i}" for i in range(4000))
+    assert found.copies_left_out == {"valid": len(valid), "test": len(test)}
+    assert [len(train), len(valid), len(test)] == pytest.approx([7200, 200, 200], rel=0.2)
+    limited = splits_of(f"{tmp_path}/a.txt:limit=10", cut=True)
     assert (len(limited.train), list(limited.valid)) == (10, list(found.valid))
 
 

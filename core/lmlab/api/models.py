@@ -1,23 +1,24 @@
 """The Python API for single models. The commands on model folders are thin layers over it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from lmlab.api.settings import Settings, check_choices, open_store, prepare
-from lmlab.base import fingerprint
-from lmlab.base.context import Context
+from lmlab.api import provenance
+from lmlab.api.setup import Setup
+from lmlab.base import digests
 from lmlab.base.errors import InputError
+from lmlab.base.settings import EvaluationSettings, FitSettings, Settings
 from lmlab.catalog import specs
 from lmlab.catalog.specs import Choice, Specs
-from lmlab.components import splits
-from lmlab.evaluation.evaluator import Trial
-from lmlab.evaluation.measurement import Measurement
+from lmlab.components.component import methods
+from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.report.results import Results
 from lmlab.study import grid
 from lmlab.study.grid import Cell
-from lmlab.study.pipeline import Stages
-from lmlab.study.rows import Finding, make_rows
-from lmlab.trained import folder as model_folder
+from lmlab.study.pipeline import Pipeline, Shared
+from lmlab.study.runner import Given, Runner
+from lmlab.study.texts import Texts
 from lmlab.trained.model import TrainedModel
 from lmlab.workspace.keys import Keys
 
@@ -27,82 +28,81 @@ def fit(
     tokenizer: Specs = None,
     model: Specs = None,
     *,
-    seed: int = 0,
-    **settings: Unpack[Settings],
+    hold_out: bool = False,
+    **settings: Unpack[FitSettings],
 ) -> TrainedModel:
-    """Train one model. A single file is used whole, but for what the model needs for tuning."""
-    context = prepare(settings)
-    (trained,) = _fit(
-        corpus,
-        [specs.one(tokenizer, "tokenizer", "fit")],
-        specs.one(model, "model", "fit"),
-        seed,
-        context,
-        settings,
-    )
-    return trained
+    """Train one model. A single file is used whole, but for what the model needs for tuning.
+    With `hold_out` it is split as `run` splits it, so that `evaluate` can score its test split."""
+    setup = Setup.of(settings, FitSettings)
+    chosen = [specs.one(tokenizer, "tokenizer", "fit")], specs.one(model, "model", "fit")
+    return _fit(corpus, *chosen, hold_out, setup)[0]
 
 
 def fit_tokenizers(
-    corpus: Specs = None, tokenizers: Specs = None, *, seed: int = 0, **settings: Unpack[Settings]
+    corpus: Specs = None, tokenizers: Specs = None, **settings: Unpack[FitSettings]
 ) -> list[TrainedModel]:
     """Train tokenizers alone: each result can `tokenize`, `encode`, `decode` and `one_hot`."""
-    context = prepare(settings)
+    setup = Setup.of(settings, FitSettings)
     chosen = specs.choices(tokenizers, "tokenizer") or specs.defaults("tokenizer")
-    return _fit(corpus, chosen, None, seed, context, settings)
+    return _fit(corpus, chosen, None, False, setup)
 
 
 def load(folder: str | Path, **settings: Unpack[Settings]) -> TrainedModel:
     """Open a folder that `fit -o` or `TrainedModel.save` wrote."""
-    return model_folder.load(Path(folder), prepare(settings))
+    return TrainedModel.load(Path(folder), Setup.of(settings, Settings).context)
 
 
 def evaluate(
     model: TrainedModel,
     corpus: Specs = None,
     evaluators: Specs = None,
-    *,
-    split: str | None = None,
-    debug: bool = False,
-    **settings: Unpack[Settings],
+    **settings: Unpack[EvaluationSettings],
 ) -> Results:
     """Evaluate a trained model, on text cleaned as its own was.
 
     A single file is scored whole, unless `split` is given or an evaluator needs a train split.
     """
-    context = prepare(settings)
-    check_choices(split)
+    setup = Setup.of(settings, EvaluationSettings)
+    runner, split = Runner(setup.context, debug=setup.settings["debug"]), setup.settings["split"]
     chosen = specs.choices(evaluators, "evaluator")
     needs_train = any(e.component.uses_train for e in chosen)
     needs_train |= not chosen and "line scores" not in model.offers
-    cells, findings = [], []
+    work: list[tuple[Cell, Texts]] = []
     for choice in specs.choices(corpus, "corpus") or specs.defaults("corpus"):
-        source = _cleaned_like(choice.component, model)
-        text = splits.read(source, "split" if split or needs_train else "whole", context)
-        whole = text.valid is None and text.test is None
-        name = split or ("train" if whole else text.default)
-        text[name]  # raises if it is missing or empty
-        config = grid.Config(
-            **{**vars(model.config), "labels": {**model.config.labels, "corpus": choice.label}}
+        texts = runner.texts(_cleaned_like(choice.component, model), bool(split or needs_train))
+        config = replace(model.config, labels={**model.config.labels, "corpus": choice.label})
+        paired = grid.pair(chosen, config, texts.corpus, texts.splits.labelled, fitted=True)
+        whole = not split and list(texts.holders) == ["train"]
+        cell = Cell(
+            texts.corpus, config, "all" if whole else split or texts.splits.default, *paired
         )
-        fitting = grid.pair(chosen, config, source, text.labelled, fitted=True)
-        cell = Cell(source, config, "all" if whole else name, *fitting)
-        trial = Trial(model, source, text, name, context)
-        cells.append(cell)
-        findings.append([_finding(cell, evaluator, trial, debug) for evaluator in cell.evaluators])
-    grid.require_a_fit(cells)
-    return Results(make_rows(cells, findings, {"versions": fingerprint.versions()}))
+        if not whole:
+            texts.splits[cell.split]  # raises if it is missing or empty
+        work.append((cell, texts))
+    grid.require_a_fit(cell for cell, _ in work)
+    keys, rows = Keys(part for cell, _ in work for part in _read_by(cell)), []
+    for cell, texts in work:
+        if _reads_the_split(cell):
+            refuse_cut_from_training_text(model, texts.splits, cell.split)
+        shared = provenance.describe_text(texts, cell.split) | _trained_on(model)
+        rows += provenance.complete(runner.run(cell, Given(model, texts)), cell, keys, shared)
+    return Results.of(rows, setup.inputs(keys) + model.inputs)
 
 
-def _finding(cell: Cell, evaluator: Choice, trial: Trial, debug: bool) -> Finding:
-    if reason := cell.skipped.get(evaluator.label):
-        return Finding("skipped", reason)
-    try:
-        return Finding("ok", outcome=Measurement.of(evaluator.component, trial))
-    except Exception as error:
-        if debug or isinstance(error, InputError):
-            raise
-        return Finding.of_error(error)
+def _read_by(cell: Cell) -> list[Any]:
+    """The components whose files are read. The model's own may be long gone."""
+    return [cell.corpus, *(choice.component for choice in cell.evaluators)]
+
+
+def _reads_the_split(cell: Cell) -> bool:
+    """An evaluator with files of its own takes its items from there."""
+    return not all(methods(choice.component).files() for choice in cell.evaluators)
+
+
+def _trained_on(model: TrainedModel) -> dict[str, str]:
+    """Keeps two models of the same specs apart in a report."""
+    seen = model.training_lines
+    return {} if seen is None else {"training_digest": digests.of_bytes(seen.hashes.data)}
 
 
 def _cleaned_like(corpus: Any, model: TrainedModel) -> Any:
@@ -114,20 +114,17 @@ def _cleaned_like(corpus: Any, model: TrainedModel) -> Any:
 
 
 def _fit(
-    corpus: Specs,
-    tokenizers: list[Choice],
-    model: Choice | None,
-    seed: int,
-    context: Context,
-    settings: Settings,
+    corpus: Specs, tokenizers: list[Choice], model: Choice | None, cut: bool, setup: Setup
 ) -> list[TrainedModel]:
-    check_choices(None, seed)
     source = specs.one(corpus, "corpus", "fit")
-    configs = [grid.config(source, tokenizer, model, seed) for tokenizer in tokenizers]
-    swept = [config.effective_tokenizer for config in configs]
-    identities = Keys([source.component, *swept, *([model.component] if model else [])])
-    stages = Stages(open_store(settings), context, identities, swept)
-    text = stages.text(source.component, "whole").value
-    if model and (reason := model.component.unfit(source.component, text.labelled)):
+    shared = Shared(grid.to_fit(tokenizers, [model] if model else []))
+    workspace = setup.open_workspace([source.component, *shared.sweep])
+    texts = Texts.read(source.component, cut, setup.context, workspace)
+    if model and (reason := methods(model.component).unfit(texts.corpus, texts.splits.labelled)):
         raise InputError(f"{model.label}: {reason}")
-    return [stages.chain(source.component, config, "whole").trained() for config in configs]
+    if model:
+        provenance.describe_text(texts, "all")
+    configs = [grid.config(source, one, model, setup.context.seed) for one in tokenizers]
+    trained = [Pipeline(texts, config, shared).trained for config in configs]
+    setup.prune(workspace)
+    return [replace(one, inputs=setup.inputs(workspace.keys)) for one in trained]

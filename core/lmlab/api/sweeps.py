@@ -1,16 +1,20 @@
 """The Python API for sweeps. `lmlab run` is a thin layer over it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Unpack
 
-from lmlab.api.settings import Settings, check_choices, open_store, prepare
+from lmlab.api import provenance
+from lmlab.api.setup import Setup
+from lmlab.base.settings import SweepSettings
 from lmlab.catalog.specs import Specs
+from lmlab.components.component import methods
 from lmlab.report.results import Results
+from lmlab.report.rows import Row
 from lmlab.study import grid, workers
 from lmlab.study.grid import Cell, Grid
-from lmlab.study.rows import Finding, make_rows
 from lmlab.study.runner import Runner
-from lmlab.workspace.keys import Keys
+from lmlab.workspace.stage import Workspace
 
 
 class Interrupted(KeyboardInterrupt):
@@ -24,10 +28,17 @@ class Interrupted(KeyboardInterrupt):
 class Sweep:
     """A checked grid, with its corpora read, that has trained nothing yet."""
 
+    setup: Setup
+    workspace: Workspace
     runner: Runner
     cells: list[Cell]
-    jobs: int
-    scheduler: str | None
+    texts: dict[str | None, dict[str, Any]]
+    """By corpus label, the provenance of its text."""
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files that it reads."""
+        return self.setup.inputs(self.workspace.keys)
 
     def plan(self) -> list[dict[str, Any]]:
         """The rows to come, each with the status `stored`, `to run` or `skipped`."""
@@ -42,21 +53,22 @@ class Sweep:
         return rows
 
     def run(self, command: str | None = None) -> Results:
-        done: dict[int, list[Finding]] = {}
+        done: dict[int, list[Row]] = {}
+        where = self.setup.settings["jobs"], self.setup.settings["scheduler"]
 
         def results() -> Results:
-            cells, findings = [self.cells[i] for i in sorted(done)], [done[i] for i in sorted(done)]
-            return Results(make_rows(cells, findings, {"command": command}))
+            return Results.of([row for index in sorted(done) for row in done[index]], self.inputs)
 
         try:
             with self.runner.context.progress("cells", len(self.cells)) as advance:
-                for index, found in workers.run_cells(
-                    self.runner, self.cells, self.jobs, self.scheduler
-                ):
-                    done[index] = found
+                for index, rows in workers.run_cells(self.runner, self.cells, *where):
+                    cell = self.cells[index]
+                    shared = {"command": command, **self.texts[cell.config.labels["corpus"]]}
+                    done[index] = provenance.complete(rows, cell, self.workspace.keys, shared)
                     advance(1, f"{len(done)} of {len(self.cells)}")
         except KeyboardInterrupt:
             raise Interrupted(results()) from None
+        self.setup.prune(self.workspace)
         return results()
 
 
@@ -65,38 +77,29 @@ def sweep(
     tokenizers: Specs = None,
     models: Specs = None,
     evaluators: Specs = None,
-    *,
-    split: str | None = None,
-    seed: int = 0,
-    seeds: int = 1,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    debug: bool = False,
-    **settings: Unpack[Settings],
+    **settings: Unpack[SweepSettings],
 ) -> Sweep:
     """Check a sweep without running it."""
-    if scheduler:  # this machine's cores say nothing about the workers'
-        settings["threads"] = settings.get("threads") or 1
-    context = prepare(settings, jobs)
-    check_choices(split, seed, seeds)
-    chosen = Grid.of(corpus, tokenizers, models, evaluators, range(seed, seed + seeds))
-    everything = chosen.components()
-    swept = [
-        member for part in everything for member in part.family() if member.kind == "tokenizer"
-    ]
-    runner = Runner(open_store(settings), context, Keys(everything), _distinct(swept), debug)
+    setup = Setup.of(settings, SweepSettings)
+    seeds = range(setup.context.seed, setup.context.seed + setup.settings["seeds"])
+    chosen = Grid.of(corpus, tokenizers, models, evaluators, seeds)
+    workspace = setup.open_workspace(chosen.components())
+    runner = Runner(setup.context, workspace, chosen.fitted(), setup.settings["debug"])
     cells: list[Cell] = []
+    described: dict[str | None, dict[str, Any]] = {}
     for choice in chosen.corpora:
-        text = runner.stages.text(choice.component).value
-        found = chosen.cells(choice, text.labelled, split or text.default)
-        for name in "train", found[0].split:
-            text[name]  # raises if it is missing or empty
-        for cell in found:
-            if cell.config.model and cell.config.model.tunes():
-                runner.stages.chain(cell.corpus, cell.config).text.value["valid"]
-        cells += found
+        texts = runner.texts(choice.component)
+        split = setup.settings["split"] or texts.splits.default
+        for name in "train", split:
+            texts.splits[name]  # raises if it is missing or empty
+        if any(methods(model.component).needs_valid() for model in chosen.models):
+            texts.with_valid.splits["valid"]
+        cells += chosen.cells(choice, texts.splits.labelled, split)
     grid.require_a_fit(cells)
-    return Sweep(runner, cells, jobs, scheduler)
+    for cell in cells:
+        if (label := cell.config.labels["corpus"]) not in described:
+            described[label] = provenance.describe_text(runner.texts(cell.corpus), cell.split)
+    return Sweep(setup, workspace, runner, cells, described)
 
 
 def run(
@@ -104,20 +107,7 @@ def run(
     tokenizers: Specs = None,
     models: Specs = None,
     evaluators: Specs = None,
-    *,
-    split: str | None = None,
-    seed: int = 0,
-    seeds: int = 1,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    debug: bool = False,
-    **settings: Unpack[Settings],
+    **settings: Unpack[SweepSettings],
 ) -> Results:
     """Evaluate every combination. Each argument is a spec, a component, or a list of them."""
-    how: Any = {"split": split, "seed": seed, "seeds": seeds, "debug": debug}
-    how |= {"jobs": jobs, "scheduler": scheduler}
-    return sweep(corpus, tokenizers, models, evaluators, **how, **settings).run()
-
-
-def _distinct(items: list[Any]) -> list[Any]:
-    return list({id(item): item for item in items}.values())
+    return sweep(corpus, tokenizers, models, evaluators, **settings).run()

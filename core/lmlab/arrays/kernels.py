@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lmlab.arrays.kernel_digest import compiled_in
+
 Array = np.ndarray[Any, np.dtype[Any]]
 Matrix = Any
 """A numpy array or a scipy sparse array, one row for each token, word or document."""
@@ -20,13 +22,11 @@ R = TypeVar("R")
 
 
 class Kernel:
-    """A function that numba compiles, or loads from its disk cache, on the first call.
-
-    That cache misses edits to a callee in another file, so keep a kernel's callees beside it.
-    """
+    """A function that numba compiles, or loads from its disk cache, on the first call."""
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        self.function = function
+        self.py_func = function
+        """The plain function, under the name that numba's own decorator gives it."""
         self.options = {"nogil": True, "error_model": "numpy", **options}
         update_wrapper(self, function)
 
@@ -34,10 +34,15 @@ class Kernel:
     def compiled(self) -> Any:
         import numba
 
+        # numba's cache goes by the function's name and its file's time. It would miss an edit to a
+        # constant or a callee in another file, which are compiled in, so those go into the name.
+        self.py_func.__qualname__ = (
+            f"{self.py_func.__name__}_{compiled_in(self.py_func, self.options)}"
+        )
         try:
-            return numba.njit(cache=True, **self.options)(self.function)
+            return numba.njit(cache=True, **self.options)(self.py_func)
         except RuntimeError:  # no folder is writable, so compile in each process
-            return numba.njit(**self.options)(self.function)
+            return numba.njit(**self.options)(self.py_func)
 
     @property
     def _numba_type_(self) -> Any:

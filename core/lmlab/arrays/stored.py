@@ -1,24 +1,29 @@
 """Saving fitted objects as JSON and npy files. Loading them never runs code from the folder."""
 
 import dataclasses
+import inspect
 import json
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Self, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
-from pydantic import BaseModel
 
+from lmlab.arrays import json_fields
 from lmlab.arrays.arrayfile import load_array, save_array
 from lmlab.base.errors import LmlabError
+
+Loader = Callable[[Path], Any]
 
 
 class Stored:
     """Make a subclass a dataclass, and it saves and loads by its fields' annotations.
 
-    A field is a numpy array (memory-mapped on loading), a JSON value, a pydantic model, another
-    `Stored`, a list of arrays or of `Stored`, or None. Otherwise override `save` and `load`.
+    A field is a numpy array (memory-mapped on loading), another `Stored`, a list of either,
+    or anything that pydantic can write as JSON and read back, such as `dict[int, float]`.
+    Otherwise override `save` and `load`.
     """
 
     def save(self, folder: Path) -> None:
@@ -35,9 +40,7 @@ class Stored:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        plain = json.loads((folder / "fields.json").read_text(encoding="utf-8"))
-        hints = _fields(cast(Any, cls))
-        return cls(**{name: _load(plain[name], hints[name], folder / name) for name in plain})
+        return cast(Self, load_fields(cls, folder))
 
 
 def save_in(folder: Path, value: Stored) -> None:
@@ -46,13 +49,23 @@ def save_in(folder: Path, value: Stored) -> None:
     value.save(folder)
 
 
-def fitted_class(component: Any) -> Any:
-    """The class that `component.fit` is annotated to return."""
-    cls = get_type_hints(component.fit).get("return")
-    if not _is(cls, Stored):
-        name = type(component).__name__
-        raise LmlabError(f"annotate what {name}.fit returns, or give {name} a load(folder) method")
-    return cls
+def load_fields(cls: Any, folder: Path, load_abstract: Loader | None = None) -> Any:
+    """What `Stored.save` wrote. `load_abstract` loads each field whose class is abstract."""
+    plain = json.loads((folder / "fields.json").read_text(encoding="utf-8"))
+    hints = _fields(cls)
+    return cls(**{n: _load(plain[n], hints[n], folder / n, load_abstract) for n in plain})
+
+
+def returned_class(method: Callable[..., Any]) -> Any:
+    """The class that `method` is annotated to return; None unless that class can be loaded."""
+    cls = get_type_hints(method).get("return")
+    if not _is(cls, Stored) or inspect.isabstract(cls):
+        return None
+    return cls if dataclasses.is_dataclass(cls) or has_own_load(cls) else None
+
+
+def has_own_load(cls: Any) -> bool:
+    return inspect.getattr_static(cls, "load") is not vars(Stored)["load"]
 
 
 @cache
@@ -87,20 +100,19 @@ def _save(value: Any, hint: Any, path: Path) -> Any:
         return "folder"
     if _is_file_list(hint):
         return [_save(item, get_args(hint)[0], Path(f"{path}-{i}")) for i, item in enumerate(value)]
-    if _is(hint, BaseModel):
-        return value.model_dump(mode="json")
-    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
-        raise LmlabError(f"the keys of '{path.name}' must be strings, as JSON has no others")
-    return value
+    return json_fields.to_json(value, hint, f"the field '{path.name}'")
 
 
-def _load(plain: Any, hint: Any, path: Path) -> Any:
+def _load(plain: Any, hint: Any, path: Path, load_abstract: Loader | None) -> Any:
     if plain is None:
         return None
     if _is(hint, np.ndarray):
         return load_array(Path(f"{path}.npy"))
     if _is(hint, Stored):
-        return hint.load(path)
+        return (
+            load_abstract(path) if load_abstract and inspect.isabstract(hint) else hint.load(path)
+        )
     if _is_file_list(hint):
-        return [_load(item, get_args(hint)[0], Path(f"{path}-{i}")) for i, item in enumerate(plain)]
-    return hint.model_validate(plain) if _is(hint, BaseModel) else plain
+        paths = (Path(f"{path}-{i}") for i in range(len(plain)))
+        return [_load(item, get_args(hint)[0], next(paths), load_abstract) for item in plain]
+    return json_fields.from_json(plain, hint)

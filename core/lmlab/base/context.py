@@ -1,28 +1,15 @@
 """What a stage may use besides its inputs: the seed, the hardware, disk space and progress bars."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from lmlab.base.progress import Advance, bar
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def default_memory() -> int:
-    """Half of the machine's memory, in bytes; 4 GB where the system doesn't tell."""
-    if not hasattr(os, "sysconf"):
-        return 4 << 30
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+from lmlab.base.resources import available_cores, default_memory
 
 
 @dataclass(frozen=True)
@@ -39,6 +26,8 @@ class Context:
     """A folder, perhaps not made yet, that is kept if the fit is interrupted, and handed to
     the next fit with exactly the same inputs. None outside a workspace."""
     show_progress: bool = False
+    vocabulary_size: int | None = None
+    """Of the tokenizer that a fitted model is used with."""
 
     @property
     def scratch(self) -> Path:
@@ -48,6 +37,12 @@ class Context:
     @cached_property
     def _temporary(self) -> "tempfile.TemporaryDirectory[str]":
         return tempfile.TemporaryDirectory(prefix="lmlab-", ignore_cleanup_errors=True)
+
+    def inner(self, index: int) -> "Context":
+        """For one of several fits inside this one, each of which needs folders of its own."""
+        checkpoints = self.checkpoints and self.checkpoints / f"inner-{index}"
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        return replace(self, folder=folder, checkpoints=checkpoints)
 
     @contextmanager
     def progress(self, description: str, total: float | None) -> Iterator[Advance]:

@@ -7,8 +7,12 @@ from typing import Any
 import xxhash
 
 
+def of_bytes(data: bytes | memoryview) -> str:
+    return xxhash.xxh3_128_hexdigest(data)
+
+
 def of_value(value: Any) -> str:
-    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True, default=str).encode())
+    return of_bytes(json.dumps(value, sort_keys=True, default=str).encode())
 
 
 def of_file(path: Path) -> str:

@@ -22,8 +22,9 @@ class Record:
     summary: str
     api: int = API_VERSION
     """The version of the plugin API that the component was written for."""
-    role: Literal["default", "path"] | None = None
-    """Used when its flag is left out, or when `-c` is a path. Only built-ins can take a role."""
+    role: Literal["default", "path", "hub"] | None = None
+    """Used when its flag is left out, or when `-c` is a path; or suggested for an unknown name,
+    since it takes one from the Hub as `name=`. Only built-ins can take a role."""
 
 
 @pluggy.HookspecMarker("lmlab")

@@ -1,12 +1,13 @@
 """Finding the files that a top-level module's behaviour can depend on, without importing it."""
 
+import ast
 import importlib.util
 import os
-import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import metadata
 from pathlib import Path
 
 from lmlab.base import digests
@@ -14,7 +15,8 @@ from lmlab.base import digests
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "tokenizers", "torch", "datasets")
 """Known by their versions alone, even in an editable install."""
 
-_IMPORT = re.compile(rb"\n[ \t]*(?:from (\w+)[\w.]* import |import ([\w., ]+))")
+_NOT_KEYED = ("cli", "report", "scaffold", "testing")
+"""The rooms of the core that no stored result depends on."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,16 @@ class Source:
     def of(cls, top_level: str) -> "Source | None":
         if not (waiting := _files_of(top_level)):
             return None
+        if top_level == "lmlab":
+            (core,) = _places(top_level)
+            waiting = [p for p in waiting if p.relative_to(core).parts[0] not in _NOT_KEYED]
+        own = top_level in _own_packages()
         files, libraries = {}, []
         seen = {top_level, "lmlab", *LIBRARIES, *sys.stdlib_module_names}
         for path in waiting:  # the list grows as imports are found
             with suppress(OSError):  # a dangling link, or a file that an editor just moved
                 files[str(path)] = digests.of_file(path)
-                for name in sorted(_imports(path) - seen):
+                for name in [] if own else sorted(_imports(path) - seen):
                     seen.add(name)
                     places = _places(name)
                     if any(map(_is_installed, places)):
@@ -104,6 +110,23 @@ def _below(place: Path) -> list[Path]:
 
 def _imports(path: Path) -> set[str]:
     """The top-level names in a file's import statements, those inside functions too."""
-    statements = _IMPORT.findall(b"\n" + path.read_bytes()) if path.suffix == ".py" else []
-    named = b",".join(one or several for one, several in statements)
-    return {name.decode() for name in re.findall(rb"(?:^|,) *(\w+)", named)}
+    if path.suffix != ".py":
+        return set()
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # such a file can't be imported either
+        return set()
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.append(node.module)
+    return {name.partition(".")[0] for name in names}
+
+
+@cache
+def _own_packages() -> set[str]:
+    """Those of lmlab's distribution, whose libraries are all in `LIBRARIES`."""
+    manifests = metadata.distribution("lmlab").entry_points
+    return {point.module.partition(".")[0] for point in manifests}

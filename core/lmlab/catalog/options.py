@@ -9,14 +9,15 @@ from pydantic_core import to_jsonable_python
 
 from lmlab.base.errors import InputError, suggest
 from lmlab.catalog import registry
-from lmlab.components.component import Component
+from lmlab.components.component import Component, map_options
 from lmlab.components.mixture import Mixture
 
 
 def build(cls: type[Component], name: str, values: dict[str, Any]) -> Component:
     """The component with these options, or an error that names the option at fault."""
-    for option in values.keys() - cls.model_fields.keys():
-        raise InputError(f"{name} has no option '{option}'; {suggest(option, cls.model_fields)}")
+    if unknown := [option for option in values if option not in cls.model_fields]:
+        advice = suggest(unknown[0], cls.model_fields)
+        raise InputError(f"{name} has no option '{unknown[0]}'; {advice}")
     if cls.__abstractmethods__:
         raise InputError(f"{name} lacks the method {', '.join(sorted(cls.__abstractmethods__))}")
     try:
@@ -38,11 +39,9 @@ def values(component: Component, nested: Callable[[Component], Any]) -> dict[str
     """Every option as JSON, with `nested` applied to the components among them."""
 
     def plain(value: Any) -> Any:
-        if isinstance(value, Component):
-            return nested(value)
-        return list(map(plain, value)) if isinstance(value, tuple) else to_jsonable_python(value)
+        return nested(value) if isinstance(value, Component) else to_jsonable_python(value)
 
-    return {option: plain(value) for option, value in component}
+    return map_options(component, plain)
 
 
 def resolved(component: Component) -> dict[str, Any]:
@@ -98,6 +97,8 @@ def from_json(saved: dict[str, Any]) -> Component:
     def restored(value: Any) -> Any:
         if isinstance(value, dict) and list(value) == ["component"]:
             return from_json(value["component"])
+        if isinstance(value, dict):
+            return {key: restored(item) for key, item in value.items()}
         return list(map(restored, value)) if isinstance(value, list) else value
 
     return build(found[0].load(), name, {k: restored(v) for k, v in saved["options"].items()})

@@ -3,7 +3,7 @@
 import importlib
 import re
 import sys
-import threading
+import time
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
@@ -27,7 +27,6 @@ FLAGS: dict[Kind, str] = {
 """Names are unique within what one flag takes."""
 OWN, LOCAL = "lmlab", "local"
 """The packages of the built-ins, and of classes from `--plugin` files, scripts and notebooks."""
-_PATIENCE = 0.5  # seconds for a manifest to load before the others go on without it
 
 
 @dataclass
@@ -40,15 +39,8 @@ class Plugin:
     """Its manifest."""
     records: list[Record] = field(default_factory=list)
     failure: str | None = None
-    loading: threading.Thread | None = None
-    imports_libraries: bool = False
-    """Then, until its manifest is done, other code could meet a half-imported library."""
-
-    def wait(self) -> None:
-        """Give a slow manifest the time to finish."""
-        if self.loading:
-            self.loading.join(30)
-            self.loading = None
+    seconds: float = 0.0
+    """How long its manifest took to import."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +59,6 @@ class Entry:
 
         if self.package == LOCAL:
             return _local[FLAGS[self.record.kind], self.record.name]
-        for plugin in plugins():
-            if plugin.imports_libraries:
-                plugin.wait()
         module, _, name = self.record.target.partition(":")
         try:
             if self.package != OWN:
@@ -91,23 +80,19 @@ _entries_by_class: dict[type, Entry] = {}
 
 @cache
 def plugins() -> list[Plugin]:
-    """Every installed plugin. One that is broken or slow affects no other."""
+    """Every installed plugin. One that is broken affects no other.
+
+    A slow one is waited for, since it might claim a name that another has too.
+    """
     found = []
     for point in metadata.entry_points(group="lmlab"):
         about = point.dist.metadata if point.dist else {"Name": point.name, "Version": "?"}
         plugin = Plugin(about["Name"], about["Version"], point.value.partition(":")[0].strip())
         found.append(plugin)
-        if plugin.package == OWN:
+        began = time.perf_counter()
+        with redirect_stdout(sys.stderr):  # stdout is for results
             _load(plugin, point)
-            continue
-        plugin.failure = f"its manifest takes over {_PATIENCE} s to import; import less in it"
-        plugin.loading = threading.Thread(target=_load, args=(plugin, point), daemon=True)
-        before = set(sys.modules)
-        with redirect_stdout(sys.stderr):
-            plugin.loading.start()
-            plugin.loading.join(_PATIENCE)
-        added = set(map(_top_level, set(sys.modules) - before)) - sys.stdlib_module_names
-        plugin.imports_libraries = bool(added - {OWN, _top_level(plugin.module)})
+        plugin.seconds = time.perf_counter() - began
     return sorted(found, key=lambda plugin: (plugin.package != OWN, plugin.package))
 
 
@@ -126,7 +111,7 @@ def _load(plugin: Plugin, point: metadata.EntryPoint) -> None:
             _check(record)
         if len({(FLAGS[record.kind], record.name) for record in records}) < len(records):
             raise InputError("two of its records for one flag have the same name")
-        plugin.records, plugin.failure = records, None
+        plugin.records = records
     except (Exception, SystemExit) as error:
         plugin.failure = explain(error)
 
@@ -155,14 +140,9 @@ def entries(flag: str | None = None) -> list[Entry]:
     return [entry for entry in found if flag in (None, FLAGS[entry.record.kind])]
 
 
-def matches(name: str, flag: str | None = None, wait: bool = True) -> list[Entry]:
-    """The components called `name` or `package/name`. If none is, `wait` for slow manifests."""
-    found = [entry for entry in entries(flag) if name in (entry.record.name, entry.full_name)]
-    if found or not wait:
-        return found
-    for plugin in plugins():
-        plugin.wait()
-    return matches(name, flag, wait=False)
+def matches(name: str, flag: str | None = None) -> list[Entry]:
+    """The components called `name` or `package/name`."""
+    return [entry for entry in entries(flag) if name in (entry.record.name, entry.full_name)]
 
 
 def find(name: str, flag: str) -> Entry:
@@ -177,7 +157,7 @@ def find(name: str, flag: str) -> Entry:
 
 def spec_name(entry: Entry) -> str:
     """The shortest name that is not ambiguous."""
-    rivals = matches(entry.record.name, FLAGS[entry.record.kind], wait=False)
+    rivals = matches(entry.record.name, FLAGS[entry.record.kind])
     return entry.full_name if len(rivals) > 1 else entry.record.name
 
 
@@ -210,9 +190,6 @@ def package_of(cls: Any) -> str:
 
 
 def _entries_near(cls: Any) -> list[Entry]:
-    for plugin in plugins():
-        if _top_level(plugin.module) == _top_level(cls.__module__):
-            plugin.wait()
     installed = [entry for entry in entries() if entry.package != LOCAL]
     return [e for e in installed if _top_level(e.record.target) == _top_level(cls.__module__)]
 

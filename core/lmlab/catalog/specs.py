@@ -4,25 +4,27 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from fractions import Fraction
 from itertools import product
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
 from lmlab.base.errors import InputError
+from lmlab.base.settings import MAX_CELLS
 from lmlab.catalog import options, registry
-from lmlab.components.component import Component
+from lmlab.components.component import Component, family, methods
 from lmlab.components.corpus import Corpus
 from lmlab.components.mixture import Mixture
 from lmlab.components.models import LanguageModel
 from lmlab.data.files import STDIN
 
-MAX_CELLS = 10_000
-
 Spec = str | Path | Component
 
 _QUOTED = r'(?<==)"(?:[^"]|"")*"(?=$|:|\+)'
 _OPTION = re.compile(rf"{_QUOTED}|:([A-Za-z_][\w-]*)=")
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d{1,20})?(?:e\+?\d{1,2})?)([kKMGT]?)")
 _PLUS = re.compile(rf"{_QUOTED}|\+([A-Za-z][\w./-]*)(?=$|:|\+)")
 
 
@@ -49,8 +51,8 @@ def choices(given: Specs, flag: str, base: Path = Path()) -> list[Choice]:
     for choice in found:
         distinct.setdefault(f"{id(type(choice.component))} {choice.component!r}", choice)
     for choice in distinct.values():
-        for member in choice.component.family():
-            member.check()
+        for member in family(choice.component):
+            methods(member).check()
     return list(distinct.values())
 
 
@@ -70,8 +72,10 @@ def one(given: Specs, flag: str, taker: str = "this") -> Choice:
 def expand(spec: Spec, flag: str, base: Path = Path()) -> list[Choice]:
     """Every component that `spec` stands for. Relative paths in it start from `base`."""
     if isinstance(spec, Component):
-        if registry.FLAGS[spec.kind] != flag:
-            raise InputError(f"{type(spec).__name__} is a {spec.kind}, where a {flag} is needed")
+        if registry.FLAGS[type(spec).kind] != flag:
+            raise InputError(
+                f"{type(spec).__name__} is a {type(spec).kind}, where a {flag} is needed"
+            )
         return [Choice(options.spec_of(spec), spec)]
     if isinstance(spec, Path) and flag == "corpus":
         return [Choice(str(spec), corpus_at(base / spec))]
@@ -103,7 +107,7 @@ def _mixed(spec: str) -> list[str]:
     cuts = [
         match.start()
         for match in plus
-        if not first or match.start() < first.start() or registry.matches(match[1], "model", False)
+        if not first or match.start() < first.start() or registry.matches(match[1], "model")
     ]
     return [spec[start + 1 : stop] for start, stop in zip([-1, *cuts], [*cuts, None], strict=True)]
 
@@ -117,13 +121,14 @@ def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
             raise InputError(f"{spec} gives '{option}' twice; sweep with {option}=a,b")
         given[option] = spec[mark.end() : stop]
     head, colon, rest = name.partition(":")
-    if colon and registry.matches(head, flag, wait=False):
+    if colon and registry.matches(head, flag):
         raise InputError(f"'{rest}' in {spec} is not an option; write {head}:option=value")
     fixed: dict[str, Any] = {}
     if flag == "corpus" and _is_path(name, base):
         (entry,) = registry.with_role("path", flag)
         fixed["path"] = _path(name, base)
     else:
+        _refuse_slips(spec, name, flag)
         entry = registry.find(name, flag)
     cls = entry.load()
     sweeps = [_values(cls, option, text, base) for option, text in given.items()]
@@ -136,14 +141,30 @@ def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
     return choices
 
 
+def _refuse_slips(spec: str, name: str, flag: str) -> None:
+    """Say what was probably meant by a name that no component of this flag has."""
+    if registry.matches(name, flag):
+        return
+    short = f"-{flag[0]}"
+    names = [part for part in re.split(r"[,\s]+", name) if part]
+    if len(names) > 1 and all(registry.matches(part, flag) for part in names):
+        repeated = " ".join(f"{short} {part}" for part in names)
+        raise InputError(f"'{spec}' names several {flag}s; repeat the flag, as in {repeated}")
+    if others := registry.matches(name):
+        kind = others[0].record.kind
+        raise InputError(f"'{name}' is no {flag}; write {registry.typed_flag(kind)} {name}")
+    hubs = registry.with_role("hub", flag)
+    if hubs and not get_close_matches(name, [e.record.name for e in registry.entries(flag)]):
+        hint = f"for one from the Hugging Face Hub, write {short} {hubs[0].record.name}:name={name}"
+        raise InputError(f"{registry.unknown(name, flag)}; {hint}")
+
+
 def _is_path(name: str, base: Path) -> bool:
-    if registry.matches(name, "corpus", wait=False):
+    if registry.matches(name, "corpus"):
         return False
     if not re.fullmatch(r"[A-Za-z][\w-]*", name) or (base / name).exists():
         return bool(name)
-    if not registry.matches(name, "corpus"):
-        raise InputError(f"no such file or folder: {name}, and {registry.unknown(name, 'corpus')}")
-    return False
+    raise InputError(f"no such file or folder: {name}, and {registry.unknown(name, 'corpus')}")
 
 
 def _path(text: str, base: Path) -> Path:
@@ -175,8 +196,10 @@ def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tu
         if not whole:
             raise InputError(f"{option}= needs a path")
         return [(text, _path(whole, base))]
-    if any(get_origin(t) in (tuple, list) for t in types):
-        return [(text, whole.split(",") if whole else [])]
+    if listed := next((t for t in types if get_origin(t) in (tuple, list)), None):
+        members = whole.split(",") if whole else []
+        are_paths = Path in get_args(listed)
+        return [(text, [_path(member, base) for member in members] if are_paths else members)]
     if is_quoted or str in types or not types:
         return [(text, whole)]
     literals = {str(v).lower(): v for t in types if get_origin(t) is Literal for v in get_args(t)}
@@ -192,7 +215,16 @@ def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tu
             items += map(str, range(first, last + 1))
         else:
             items.append(item)
-    return [(item, literals.get(item.lower(), item)) for item in items]
+    found = [literals.get(item.lower(), _whole(item) if int in types else item) for item in items]
+    return list(zip(items, found, strict=True))
+
+
+def _whole(text: str) -> int | str:
+    """The number in `600k`, `1.5M` or `2e12`. Other text is left for the option to judge."""
+    if not (match := _SIZE.fullmatch(text)):
+        return text
+    number = Fraction(match[1]) * 1000 ** " KMGT".index(match[2].upper() or " ")
+    return int(number) if number.denominator == 1 else text
 
 
 def _alternatives(annotation: Any) -> Iterator[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from lmlab.base.environment import brief_spinning
 from lmlab.base.errors import InputError, explain, suggest
 
 COMMANDS = (
@@ -78,8 +79,9 @@ def cli(debug: bool) -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # the libraries make many objects on import, and little garbage
+    os.environ.setdefault(*brief_spinning())  # before a plugin can import torch
     try:
-        cli()
+        cli(windows_expand_args=False)  # a quoted glob is one corpus
     except SystemExit as stop:
         if stop.code == INTERRUPTED:  # don't wait for threads that are inside a library
             sys.stdout.flush()

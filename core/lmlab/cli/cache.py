@@ -6,8 +6,11 @@ from pathlib import Path
 
 import click
 
+from lmlab.base.settings import parse_size
 from lmlab.report import printable
-from lmlab.workspace.store import STAGES, UNFINISHED, Store, Usage
+from lmlab.workspace import pruning
+from lmlab.workspace.pruning import Usage
+from lmlab.workspace.store import STAGES, UNFINISHED, Store
 
 _DAY = 86_400  # seconds
 _workspace = click.option(
@@ -57,11 +60,9 @@ def prune(
 
     Files that lmlab did not write are never deleted, nor is an entry that is being built.
     """
-    from lmlab.api.settings import parse_size
-
     store = _store(workspace)
     limit = None if max_size is None else parse_size(max_size)
-    entries = [usage for usage in store.usage() if not stage or usage.stage in stage]
+    entries = [usage for usage in pruning.usage(store) if not stage or usage.stage in stage]
     everything |= bool(stage) and older_than is None and limit is None
     left, removed = sum(usage.size for usage in entries), []
     for usage in sorted(entries, key=lambda usage: (usage.stage != "drafts", usage.last_used)):
@@ -69,7 +70,7 @@ def prune(
         unwanted = (
             everything or old or usage.stage == "drafts" or (limit is not None and left > limit)
         )
-        if unwanted and (dry_run or store.remove(usage)):
+        if unwanted and (dry_run or pruning.remove(store, usage)):
             left -= usage.size
             removed.append(usage)
     verb = "would remove" if dry_run else "removed"
@@ -85,7 +86,7 @@ def _store(workspace: Path | None) -> Store:
 
 
 def _show(store: Store) -> None:
-    entries = list(store.usage())
+    entries = list(pruning.usage(store))
     groups = {name: [u for u in entries if u.stage == name] for name in (*STAGES, *UNFINISHED)}
     click.echo(printable(f"workspace {store.workspace}"))
     click.echo(f"\n{'stage':12}{'entries':>8}{'size':>11}  last used")

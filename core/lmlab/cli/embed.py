@@ -23,7 +23,7 @@ def command(folder: Path, file: Path, encoding: str, target: Path | None, **sett
     from scipy import sparse
 
     from lmlab.api import models as api
-    from lmlab.data import files
+    from lmlab.data.outputs import replacing
 
     model = api.load(folder, **settings)
     nothing = model.embed([])
@@ -37,7 +37,7 @@ def command(folder: Path, file: Path, encoding: str, target: Path | None, **sett
     kind, suffix = ("sparse", ".npz") if sparse.issparse(nothing) else ("dense", ".npy")
     if target.suffix != suffix:
         raise InputError(f"this model's vectors are {kind}, so -o takes a {suffix} file")
-    with files.replacing(target) as draft:
+    with replacing(target, [file, *model.inputs]) as draft:
         if sparse.issparse(nothing):
             sparse.save_npz(draft, sparse.vstack([nothing, *matrices], "csr"), compressed=False)
         else:

@@ -9,7 +9,8 @@ from lmlab.cli import flags, output
 
 
 @click.command()
-@flags.together(flags.corpus, flags.evaluators, flags.split, flags.output, flags.saved_model)
+@flags.together(flags.corpus, flags.evaluators, flags.settings("split"))
+@flags.together(flags.output, flags.saved_model)
 @click.pass_context
 def command(
     ctx: click.Context, folder: Path, corpus: Any, evaluators: Any, split: str | None, **given: Any
@@ -19,8 +20,11 @@ def command(
     A single file is scored whole, unless --split is given or an evaluator needs a train split.
     """
     from lmlab.api import models as api
+    from lmlab.data.outputs import check_output
 
     shown = [given.pop(name) for name in ("format", "confounds", "report")]
+    if shown[-1]:
+        check_output(shown[-1], [folder])
     model = api.load(folder, **given)
     results = api.evaluate(model, corpus, evaluators, split=split, debug=ctx.meta["debug"], **given)
     for row in results.rows:

@@ -2,11 +2,12 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from lmlab.base.errors import InputError, suggest
+from lmlab.base.settings import SETTINGS, SweepSettings
 from lmlab.catalog import plugin_files, specs
 from lmlab.data.files import read_blocks
 from lmlab.report import FORMATS
@@ -17,46 +18,19 @@ _SPECS = {
     "models": "model",
     "evaluators": "evaluator",
 }
-
-
-class _Keys(BaseModel):
-    model_config = ConfigDict(strict=True, defer_build=True)
-
-    corpus: str | list[str] = []
-    tokenizers: str | list[str] = []
-    models: str | list[str] = []
-    evaluators: str | list[str] = []
-    plugins: list[str] = []
-    split: Literal["valid", "test"] = "valid"
-    seed: int = 0
-    seeds: int = 1
-    format: Literal[FORMATS] = "table"  # type: ignore[valid-type]
-    confounds: bool = False
-    report: str = ""
-    jobs: int = 1
-    scheduler: str = ""
-    threads: int = 1
-    device: str = ""
-    memory: str = ""
-    workspace: str = ""
+_OUTPUT: dict[str, Any] = {"format": Literal[FORMATS], "confounds": bool, "report": str}
 
 
 def read(path: Path, **overrides: Any) -> dict[str, Any]:
     """The keys that the file sets, with `overrides` in place of those of the same name."""
     try:
         found = tomllib.loads("".join(read_blocks(path)))
-        _Keys(**found)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not a TOML experiment file: {error}") from None
-    except ValidationError as errors:
-        first = errors.errors()[-1]
-        raise InputError(
-            f"{path}: {first['loc'][0]} is not valid: {first['msg'].lower()}"
-        ) from None
-    for key in found.keys() - _Keys.model_fields.keys():
-        raise InputError(f"{path}: there is no key '{key}'; {suggest(key, _Keys.model_fields)}")
     if not found:
         raise InputError(f"{path} sets nothing")
+    for key, value in found.items():
+        _check(path, key, value)
     base = path.parent
     found = {key: value for key, value in found.items() if key not in overrides}
     for key in found.keys() & {"report", "workspace"}:
@@ -67,3 +41,18 @@ def read(path: Path, **overrides: Any) -> dict[str, Any]:
     for key in [key for key in _SPECS if key in found]:
         found[key] = specs.choices(found[key], _SPECS[key], base)
     return found | overrides
+
+
+def _check(path: Path, key: str, value: Any) -> None:
+    """Only the type of a setting is checked here; the run checks its value."""
+    hints = get_type_hints(SweepSettings)
+    types = {name: hints[name] for name, setting in SETTINGS.items() if setting.help}
+    types |= {**dict.fromkeys(_SPECS, str | list[str]), **_OUTPUT}
+    if key not in types:
+        raise InputError(f"{path}: there is no key '{key}'; {suggest(key, types)}")
+    try:
+        TypeAdapter(types[key]).validate_python(value, strict=True)
+    except ValidationError as errors:
+        raise InputError(
+            f"{path}: {key} is not valid: {errors.errors()[0]['msg'].lower()}"
+        ) from None

@@ -11,14 +11,15 @@ from lmlab.cli import flags
 @click.command()
 @flags.together(flags.corpus, flags.tokenizers, flags.models)
 @click.option("-o", "--output", type=flags.PATH, required=True, metavar="DIR", help="The folder.")
-@flags.together(flags.seed, flags.training)
+@click.option("--hold-out", is_flag=True, help="Keep a single file's valid and test splits out.")
+@flags.training
 def command(corpus: Any, tokenizers: Any, models: Any, output: Path, **settings: Any) -> None:
     """Train one model and save it with its tokenizer.
 
     A single file is used whole, but for what the model needs for tuning.
     """
     from lmlab.api import models as api
-    from lmlab.trained import folder as model_folder
+    from lmlab.trained import model_folder
 
     model_folder.check_target(output)
     api.fit(corpus, tokenizers, models, **settings).save(output)

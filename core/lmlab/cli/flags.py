@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from lmlab.base.settings import SETTINGS, Setting
 from lmlab.cli.completion import complete_names
 from lmlab.report import FORMATS
 
@@ -32,41 +33,35 @@ tokenizers = _specs("tokenizer", "tokenizers", "A tokenizer, such as bpe:vocab_s
 models = _specs("model", "models", "A language model or a representation.")
 evaluators = _specs("evaluator", "evaluators", "An evaluator; by default those that fit.")
 
-seed = click.option("--seed", type=click.IntRange(0), default=0, help="The random seed.")
-split = click.option(
-    "--split",
-    type=click.Choice(["valid", "test"]),
-    help="Choose on valid (the default); report once on test.",
-)
+
+def settings(*names: str) -> Decorator:
+    """The flags of these settings."""
+    return together(*(_flag(name, SETTINGS[name]) for name in names))
+
+
+def _flag(name: str, setting: Setting) -> Decorator:
+    kind: Any = PATH if setting.is_path else int if setting.integers else str
+    is_list = setting.default == ()
+    return click.option(
+        "--" + (name.removesuffix("s") if is_list else name).replace("_", "-"),
+        name,
+        type=click.Choice(setting.choices) if setting.choices else kind,
+        default=setting.default,
+        multiple=is_list,
+        metavar=setting.metavar,
+        help=setting.help,
+    )
+
+
 encoding = click.option("--encoding", default="utf-8", help="The input's text encoding.")
 
 output = together(
     click.option("--format", type=click.Choice(FORMATS), default="table", help="For stdout."),
-    click.option("--confounds", is_flag=True, help="Show vocabulary, model and context sizes."),
+    click.option("--confounds", is_flag=True, help="Also show vocabulary, context and compute."),
     click.option("--report", type=PATH, metavar="FILE.html", help="Also write a report."),
 )
-computing = together(
-    click.option("--threads", type=click.IntRange(1), help="Threads for each cell."),
-    click.option(
-        "--device",
-        type=click.Choice(["auto", "cpu", "cuda", "mps"]),
-        default="auto",
-        help="Where neural models run.",
-    ),
-    click.option(
-        "--plugin",
-        "plugins",
-        type=PATH,
-        multiple=True,
-        metavar="FILE.py",
-        help="Use the components that a file defines.",
-    ),
-)
-training = together(
-    computing,
-    click.option("--memory", metavar="SIZE", help="Such as 4G; by default half of the machine's."),
-    click.option("--workspace", type=PATH, metavar="DIR", help="Where finished stages are kept."),
-)
+computing = settings("threads", "device", "plugins")
+training = together(settings("seed"), computing, settings("memory", "workspace", "workspace_limit"))
 saved_model = together(click.argument("folder", type=PATH, metavar="DIR"), computing)
 input_file = together(
     click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="-"), encoding

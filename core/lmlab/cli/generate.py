@@ -15,7 +15,7 @@ from lmlab.cli import flags, output
 @click.option("--top-k", type=int, help="Choose among this many likeliest tokens.")
 @click.option("--top-p", default=1.0, help="Choose among the fewest tokens with this mass.")
 @click.option("--max-tokens", default=200, help="Stop a line after this many new tokens.")
-@flags.together(flags.seed, flags.saved_model)
+@flags.together(flags.settings("seed"), flags.saved_model)
 def command(folder: Path, threads: int | None, device: str, plugins: Any, **sampling: Any) -> None:
     """Sample lines from a saved language model."""
     from lmlab.api import models as api

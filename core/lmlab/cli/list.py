@@ -11,6 +11,8 @@ from lmlab.base.manifest import API_VERSION, Kind
 from lmlab.catalog import registry
 from lmlab.report import printable
 
+_SLOW = 0.5  # seconds
+
 
 @click.command("list")
 @click.option("--kind", type=click.Choice(get_args(Kind)), help="Only components of this kind.")
@@ -42,8 +44,10 @@ def _packages() -> list[dict[str, str]]:
     problems: dict[tuple[str, str], list[str]] = {}
     for plugin in registry.plugins():
         found = problems.setdefault((plugin.package, plugin.version), [])
-        state = "slow" if plugin.loading and plugin.loading.is_alive() else "failed"
-        found += [f"{state}: {plugin.failure}"] if plugin.failure else []
+        if plugin.failure:
+            found.append(f"failed: {plugin.failure}")
+        if plugin.seconds > _SLOW and plugin.package != registry.OWN:
+            found.append(f"slow: its manifest takes over {_SLOW} s to import; import less in it")
         found += [
             f"the name '{record.name}' is used more than once: write {plugin.package}/{record.name}"
             for record in plugin.records

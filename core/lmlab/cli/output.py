@@ -19,13 +19,14 @@ def write_lines(lines: Iterable[str]) -> None:
 
 
 def show(results: "Results", format: str, confounds: bool, report: Path | None) -> None:
-    """Print the rows, write the report, and exit with 1 if a cell failed."""
-    from lmlab.report import render
-
-    write_lines([render(results.rows, format, confounds=confounds)])
+    """Print the rows and write the report. If a cell failed, exit with 1; if all that failed did
+    so on bad input, with 2."""
+    write_lines([results.format(format, confounds=confounds)])
     if report:
         results.report(report)
-    if results.failed:
-        failed = sum(row["status"] == "failed" for row in results.rows)
-        click.echo(f"{failed} of {len(results.rows)} rows failed; --debug shows where.", err=True)
-        click.get_current_context().exit(1)
+    if failed := [row for row in results.rows if row["status"] == "failed"]:
+        click.echo(
+            f"{len(failed)} of {len(results.rows)} rows failed; --debug shows where.", err=True
+        )
+        bad_input = all(row["provenance"].get("input_error") for row in failed)
+        click.get_current_context().exit(2 if bad_input else 1)

@@ -17,7 +17,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 @click.option("--plots", type=_PATH, metavar="DIR", help="Save each plot into this folder.")
 @click.option("--plot-format", type=click.Choice(report.PLOT_FORMATS), help="[default: png]")
 @click.option("--format", type=click.Choice(report.FORMATS), help="Print the rows in this format.")
-@click.option("--confounds", is_flag=True, help="Print vocabulary, parameters and context too.")
+@click.option("--confounds", is_flag=True, help="Also show vocabulary, context and compute.")
 def command(
     results: tuple[Path, ...],
     output: Path | None,
@@ -36,16 +36,14 @@ def command(
         raise InputError("--plot-format needs --plots DIR")
     if output and output.suffix[1:].lower() in report.PLOT_FORMATS:
         raise InputError(f"-o writes HTML; use --plots DIR --plot-format {output.suffix[1:]}")
-    rows = [row for path in results for row in Results.read(path).rows]
+    found = Results.read(*results)
     if not (output or plots or format or confounds):
         output = _beside(results[0])
-    if output and output.exists() and any(p.exists() and output.samefile(p) for p in results):
-        raise InputError(f"{output} holds the rows; choose another name with -o")
     if format or confounds:
-        write_lines([report.render(rows, format or "table", confounds=confounds)])
-    written = report.write_plots(rows, plots, plot_format or "png") if plots else []
+        write_lines([found.format(format or "table", confounds=confounds)])
+    written = found.plots(plots, plot_format or "png") if plots else []
     if output:
-        report.write_html(rows, output)
+        found.report(output)
         written.append(output)
     for path in written:
         click.echo(report.printable(f"wrote {path}"), err=True)

@@ -1,5 +1,6 @@
 """`lmlab run`"""
 
+import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -7,21 +8,25 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from lmlab.base.errors import InputError
+from lmlab.catalog import registry
 from lmlab.cli import flags, output
+from lmlab.report import printable
+
+_CORPUS_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".gz")  # as a glob without quotes gives
 
 
 @click.command()
 @click.argument("file", type=flags.PATH, required=False, metavar="[FILE.toml]")
 @flags.together(flags.corpus, flags.tokenizers, flags.models, flags.evaluators)
-@flags.together(flags.split, flags.seed)
-@click.option("--seeds", type=click.IntRange(1), default=1, help="Repeat with this many seeds.")
-@flags.output
+@flags.together(flags.settings("split", "seeds"), flags.output)
 @click.option("--dry-run", is_flag=True, help="Show the cells and which are stored.")
-@click.option("--jobs", type=click.IntRange(1), default=1, help="Cells to run at once.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run the cells on a Dask cluster.")
-@flags.training
+@flags.together(flags.settings("jobs", "scheduler"), flags.training)
+@click.argument("extra", nargs=-1, metavar="")
 @click.pass_context
-def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) -> None:
+def command(
+    ctx: click.Context, file: Path | None, extra: tuple[str, ...], dry_run: bool, **given: Any
+) -> None:
     """Evaluate every combination and print a ranked table.
 
     Repeat -c, -t, -m or -e to add alternatives, and sweep an option with a,b,c or 2..5. The
@@ -31,18 +36,24 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
     lmlab run -c text.txt -t char -t bpe:vocab_size=500,8000 -m ngram:order=5
     """
     from lmlab.api import sweeps
-    from lmlab.cli import experiment_file as experiment
-    from lmlab.data import files
+    from lmlab.cli import experiment_file
+    from lmlab.data.outputs import check_output
 
+    if file and (
+        extra or not file.exists() or (given["corpus"] and file.suffix in _CORPUS_SUFFIXES)
+    ):
+        _refuse_stray(extra[0] if extra and file.suffix == ".toml" else str(file))
     if file:
         source = ctx.get_parameter_source
-        given |= experiment.read(
+        given |= experiment_file.read(
             file, **{k: v for k, v in given.items() if source(k) is ParameterSource.COMMANDLINE}
         )
     shown = [given.pop(name) for name in ("format", "confounds", "report")]
     if shown[-1]:
-        files.check_writable(shown[-1])
+        check_output(shown[-1], [file] if file else [])
     sweep = sweeps.sweep(**given, debug=ctx.meta["debug"])
+    if shown[-1]:
+        check_output(shown[-1], sweep.inputs)
     if dry_run:
         return _show_plan(sweep.plan(), shown[0])
     try:
@@ -55,11 +66,17 @@ def command(ctx: click.Context, file: Path | None, dry_run: bool, **given: Any) 
     output.show(results, *shown)
 
 
+def _refuse_stray(word: str) -> None:
+    """As in `-t bpe char`, where `char` would be taken for an experiment file."""
+    if found := registry.matches(word.partition(":")[0]):
+        flag = registry.typed_flag(found[0].record.kind)
+        raise InputError(f"'{word}' needs a flag of its own, as in {flag} {word}")
+    if Path(word).exists():
+        raise InputError(f"'{word}' needs a flag; give -c for each corpus, or quote a glob")
+    raise InputError(f"no such experiment file: {word}")
+
+
 def _show_plan(plan: list[dict[str, Any]], format: str) -> None:
-    import json
-
-    from lmlab.report import printable
-
     if format == "jsonl":
         return output.write_lines(map(json.dumps, plan))
     keys = ["status", "corpus", "tokenizer", "model", "evaluator", "seed"]

@@ -20,7 +20,7 @@ _WIDEST_VECTOR = 28  # larger ones don't fit on a line, and show only where thei
 @click.option(
     "--format", type=click.Choice(["table", "jsonl"]), default="table", help="For stdout."
 )
-@flags.together(flags.seed, flags.training)
+@flags.training
 def command(text: tuple[str, ...], corpus: Any, tokenizers: Any, format: str, **given: Any) -> None:
     """Show how each tokenizer cuts TEXT or the lines of stdin.
 

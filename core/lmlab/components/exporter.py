@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from lmlab.base.manifest import Kind
 from lmlab.components.component import Component
-from lmlab.components.models import FittedModel
+from lmlab.components.fitted_models import FittedModel
 from lmlab.components.tokenizer import FittedTokenizer
 
 

@@ -14,10 +14,14 @@ from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import save_in
 from lmlab.base.context import Context
 from lmlab.base.errors import Unfit
+from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
-from lmlab.components.models import FittedLanguageModel, LanguageModel, TrainingData
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import LanguageModel, TrainingData
 from lmlab.components.tokenizer import Tokenizer
 from lmlab.data.tokens import Contexts, Tokens
+
+_SIZES = ("parameters", "counts", "train_flops")
 
 
 class FittedMixture(FittedLanguageModel):
@@ -42,7 +46,7 @@ class FittedMixture(FittedLanguageModel):
 
     def summary(self) -> dict[str, Any]:
         parts = [part.summary() for part in self.parts]
-        sizes = {key: sum(part.get(key, 0) for part in parts) for key in ("parameters", "counts")}
+        sizes = {key: sum(part.get(key, 0) for part in parts) for key in _SIZES}
         summary: dict[str, Any] = {key: size for key, size in sizes.items() if size}
         reach = [part.get("context_tokens") for part in parts]
         if None not in reach:
@@ -71,13 +75,16 @@ class Mixture(LanguageModel):
         return True
 
     def tokenizer(self, given: Tokenizer) -> Tokenizer:
-        own = {model.tokenizer(given) for model in self.models} - {given}
+        own = [methods(model).tokenizer(given) for model in self.models]
+        own = [one for index, one in enumerate(own) if one not in (given, *own[:index])]
         if len(own) > 1:
             raise Unfit("models that bring different tokenizers can't be mixed")
         return own.pop() if own else given
 
     def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
-        return next(filter(None, (model.unfit(corpus, labelled) for model in self.models)), None)
+        return next(
+            filter(None, (methods(model).unfit(corpus, labelled) for model in self.models)), None
+        )
 
     def fit(self, data: TrainingData, context: Context) -> FittedMixture:
         assert data.valid is not None
@@ -93,6 +100,8 @@ class Mixture(LanguageModel):
         return FittedMixture(parts, weights)
 
     def load(self, folder: Path) -> FittedMixture:
-        parts = [model.load(folder / f"part-{index}") for index, model in enumerate(self.models)]
+        parts = [
+            methods(model).load(folder / f"part-{index}") for index, model in enumerate(self.models)
+        ]
         weights = np.load(folder / "weights.npy")
         return FittedMixture(cast(list[FittedLanguageModel], parts), weights)

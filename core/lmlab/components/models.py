@@ -1,24 +1,25 @@
 """The model interfaces: representations and language models."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from lmlab.arrays import ragged
-from lmlab.arrays.kernels import Array, Matrix
-from lmlab.arrays.stored import Stored, fitted_class
 from lmlab.arrays.strings import Strings
-from lmlab.base.context import Context, available_cores
-from lmlab.base.errors import Unfit
+from lmlab.base.context import Context
+from lmlab.base.errors import LmlabError
 from lmlab.base.manifest import Kind
-from lmlab.components.component import Component
+from lmlab.components.component import Component, methods
 from lmlab.components.corpus import Corpus
+from lmlab.components.fitted_models import FittedModel
 from lmlab.components.tokenizer import Tokenizer
-from lmlab.data.tokens import UNKNOWN, Contexts, Tokens
+from lmlab.components.trainable import load_fitted
+from lmlab.data.tokens import Tokens
 from lmlab.data.vocabulary import Vocabulary
 
 Capability = Literal[
@@ -34,101 +35,23 @@ class TrainingData:
     vocabulary: Vocabulary
     train: Tokens
     valid: Tokens | None = None
-    """Present, and not empty, if the model `tunes`."""
+    """Present, and not empty, if the model `tunes` and `needs_valid`."""
     train_labels: Strings | None = None
     valid_labels: Strings | None = None
     parts: Sequence["FittedModel"] = ()
     """The fitted `Model.parts()`."""
 
-
-class FittedModel(Stored):
-    """Implement the methods behind the capabilities that the model `offers`."""
-
-    context: Context = Context(threads=available_cores())
-    """The threads and device to compute with; `use` sets it after loading."""
-
-    def use(self, context: Context) -> None:
-        vars(self)["context"] = context
-
-    def summary(self) -> dict[str, Any]:
-        """JSON facts for the row's provenance. Tables and reports know `parameters`, `counts`,
-        `context_tokens`, `repeatable` and `curves` (`train` and `valid` loss by epoch)."""
-        return {}
-
-    def token_vectors(self) -> Matrix:
-        """(vocabulary, dimensions)"""
-        raise Unfit("the model has no token vectors")
-
-    def known_words(self) -> Strings | None:
-        """The model's own words, most frequent first, if they don't come from train."""
-        return None
-
-    def unknown_vectors(self, pieces: Strings) -> Matrix | None:
-        """Vectors for unknown tokens from their text, if the model can make them."""
-        return None
-
-    def word_vectors(self, tokens: Tokens) -> Matrix:
-        """The mean vector of each line's tokens. An unknown token with no vector is left out."""
-        from scipy import sparse
-
-        vectors, known = self.token_vectors(), tokens.ids != UNKNOWN
-        extra = self.unknown_vectors(tokens.unknown) if len(tokens.unknown) else None
-        rows = ragged.row_of(tokens.offsets)
-        sizes = tokens.lengths if extra is not None else ragged.row_sums(known, tokens.offsets)
-        shares = (1 / np.maximum(sizes, 1)).astype(np.float32)[rows]
-
-        def pooled(which: Array, columns: Array, table: Matrix) -> Matrix:
-            shape = len(tokens), table.shape[0]
-            return sparse.csr_array((shares[which], (rows[which], columns)), shape) @ table
-
-        means = pooled(known, tokens.ids[known], vectors)
-        if extra is not None:
-            means += pooled(~known, np.arange(len(tokens.unknown)), extra)
-        return means
-
-    def document_vectors(self, tokens: Tokens) -> Matrix:
-        """(lines, dimensions); by default pooled like a word."""
-        return self.word_vectors(tokens)
-
-    def feature_names(self, features: Array, vocabulary: Vocabulary) -> list[str] | None:
-        """What these dimensions of the document vectors stand for, if they stand for tokens."""
-        return None
-
-    def class_scores(self, tokens: Tokens) -> tuple[list[str], Array]:
-        """The labels, and (lines, labels) scores of which the highest wins."""
-        raise Unfit("the model has no class scores")
-
-
-class FittedLanguageModel(FittedModel, ABC):
-    """log P(line) = Σₜ log P(xₜ | x₁ … xₜ₋₁), over the line's tokens and its end."""
-
-    @abstractmethod
-    def next_probabilities(self, contexts: Contexts) -> Array:
-        """(contexts, vocabulary): rows sum to 1, and `START` gets 0."""
-
-    def score(self, tokens: Tokens) -> Array:
-        """The float64 natural log-probability of each of `tokens.targets()`."""
-        targets, scores = tokens.targets(), np.empty(tokens.predictions)
-        for rows, probabilities in self._distributions(tokens.contexts()):
-            scores[rows] = probabilities[np.arange(len(probabilities)), targets[rows]]
-        with np.errstate(divide="ignore"):
-            return np.log(scores)
-
-    def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
-        """At the predictions numbered `at` (ascending), the probability that the next id is
-        one of those where the boolean mask `members` is true."""
-        masses = np.empty(len(at))
-        for rows, probabilities in self._distributions(tokens.contexts().select(at)):
-            masses[rows] = probabilities @ members.astype(np.float64)
-        return masses
-
-    def _distributions(self, contexts: Contexts) -> Iterator[tuple[slice, Array]]:
-        start, size = 0, 1
-        while start < len(contexts):
-            rows = slice(start, start + size)
-            probabilities = np.asarray(self.next_probabilities(contexts.select(rows)))
-            yield rows, probabilities
-            start, size = start + size, max(1, (1 << 21) // probabilities.shape[1])
+    @cached_property
+    def train_characters(self) -> int:
+        """The length of the training text, with one for each line's end. Every lossless tokenizer
+        gives the same number, so a default that comes from it favours none of them."""
+        pieces = self.vocabulary.pieces
+        lengths = ragged.row_sums(pieces.character_starts(), pieces.offsets)
+        known = int(self.train.counts(len(pieces)) @ lengths)
+        unknown = int(np.count_nonzero(self.train.unknown.character_starts()))
+        # Under `prefix`, the space that was put before a line stands in for its end.
+        unwritten = {"none": len(self.train), "prefix": 0, "between": len(self.train.ids)}
+        return max(known + unknown + unwritten[self.vocabulary.spacing], 1)
 
 
 class Model(Component):
@@ -141,11 +64,24 @@ class Model(Component):
         """Learn from `data.train`. The return annotation tells `load` what to make."""
 
     def load(self, folder: Path) -> FittedModel:
-        return fitted_class(self).load(folder)
+        return load_fitted(self, Model, folder)
 
     def tunes(self) -> bool:
-        """Whether `fit` needs `data.valid`."""
+        """Whether `fit` reads `data.valid`."""
         return False
+
+    def needs_valid(self) -> bool:
+        """Whether 5% of train is held out for it where the corpus has no valid split. If not, a
+        model that `tunes` gets None there."""
+        return methods(self).tunes()
+
+    def source(self, sweep: Sequence["Model"]) -> "Model | None":
+        """Another model whose fit `derive` can turn into exactly this one's."""
+        return None
+
+    def derive(self, source: FittedModel) -> FittedModel:
+        """What `fit` would give, made from the fitted `source`."""
+        raise NotImplementedError
 
     def parts(self) -> Sequence["Model"]:
         """Models that are fitted first, shared with the rest of the sweep, and handed to `fit`."""
@@ -168,3 +104,16 @@ class Representation(Model):
 class LanguageModel(Model):
     kind: ClassVar[Kind] = "language-model"
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL
+
+
+def fit_model(model: Model, data: TrainingData, context: Context) -> FittedModel:
+    """Fit a model, ready for use. Its parts are fitted first, unless `data` holds them."""
+    if not data.parts and (parts := methods(model).parts()):
+        fits = [fit_model(part, data, context.inner(index)) for index, part in enumerate(parts)]
+        data = replace(data, parts=fits)
+    fitted = model.fit(data, context)
+    if not isinstance(fitted, FittedModel):
+        found = f"{type(model).__name__}.fit returned {type(fitted).__name__}"
+        raise LmlabError(f"{found}, not a FittedModel")
+    fitted.use(replace(context, vocabulary_size=len(data.vocabulary)))
+    return fitted

@@ -1,6 +1,5 @@
 """The shortest way to a tokenizer: say how one word is cut."""
 
-import json
 import re
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from lmlab.arrays import ragged
+from lmlab.arrays import json_fields, ragged
 from lmlab.arrays.interning import Interner
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
-from lmlab.base.errors import LmlabError
+from lmlab.components.component import methods
 from lmlab.components.tokenizer import Tokenizer, WordTokenizer
 from lmlab.data.text import Lexicon, Text
 from lmlab.data.tokens import Tokens
@@ -74,13 +73,10 @@ class Segmenter(Tokenizer):
         """Pieces that join to `word`."""
 
     def fit(self, train: Text, context: Context) -> FittedSegmenter:
-        state = self.learn(train.lexicon.as_dict(), context)
-        try:  # the vocabulary must come from the state as it will be after loading
-            state = json.loads(json.dumps(state))
-        except TypeError as error:
-            message = f"{type(self).__name__}.learn must return what JSON can hold: {error}"
-            raise LmlabError(message) from None
-        prepared, units = self.prepare(state), _unit_counts(train)
+        state = methods(self).learn(train.lexicon.as_dict(), context)
+        # The vocabulary must come from the state as it will be after loading.
+        state = json_fields.to_json(state, Any, f"what {type(self).__name__}.learn returns")
+        prepared, units = methods(self).prepare(state), _unit_counts(train)
         pieces, offsets = _cut(self, units.types, prepared)
         distinct = Interner()
         counts = np.bincount(distinct.add(pieces), units.counts[ragged.row_of(offsets)])
@@ -90,7 +86,7 @@ class Segmenter(Tokenizer):
 
     def load(self, folder: Path) -> FittedSegmenter:
         learned = _Learned.load(folder)
-        return FittedSegmenter(self, learned, self.prepare(learned.state))
+        return FittedSegmenter(self, learned, methods(self).prepare(learned.state))
 
 
 def _units(text: Text, distinct: Interner) -> tuple[Array, Array]:

@@ -1,44 +1,41 @@
 """From a corpus's streams to stored, cleaned splits."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from lmlab.arrays.interning import hash_strings
+from lmlab.arrays.interning import Interner, hash_strings
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.errors import InputError
+from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.text import Text, TextWriter
 
 NAMES = ("train", "valid", "test")
-Lone = Literal["split", "whole"]
-"""What becomes of a corpus that has only `train`: 90/5/5, or all of it stays `train`."""
-
+Rows = Iterable[dict[str, Any]]
 Batch = tuple[Strings, Strings | None]  # lines and labels
 _BLOCK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
 class Splits(Stored):
-    train: Text | None
-    valid: Text | None
-    test: Text | None
-    by_hash: bool
-    """Whether lmlab cut the splits out of one stream."""
-    in_train: dict[str, int]
-    """For valid and test, how many of its lines also occur in train."""
+    train: Text | None = None
+    valid: Text | None = None
+    test: Text | None = None
+    copies_left_out: dict[str, int] = field(default_factory=dict)
+    """For each held-out split that lmlab cut, the repeats of its lines that were dropped."""
 
     def __getitem__(self, name: str) -> Text:
         text: Text | None = getattr(self, name)
         if text is None:
             raise InputError(f"the corpus has no {name} split; add a {name} file to its folder")
-        if not len(text) and self.by_hash:
+        if not len(text) and self.copies_left_out:
             remedy = "give more lines, or a folder with train, valid and test files"
             raise InputError(
                 f"the corpus is too small for its {name} split to get a line; {remedy}"
@@ -57,59 +54,85 @@ class Splits(Stored):
         return "test" if self.valid is None and self.test is not None else "valid"
 
 
-def read(corpus: Corpus, lone: Lone, context: Context) -> Splits:
-    streams = corpus.splits()
+def open_streams(corpus: Corpus) -> Mapping[str, Rows]:
+    streams = methods(corpus).splits()
     if not streams or not streams.keys() <= set(NAMES):
         raise InputError(f"a corpus's splits are among {', '.join(NAMES)}, not {list(streams)}")
-    by_hash = list(streams) == ["train"] and lone == "split"
-    writers = {name: TextWriter(context.scratch) for name in (NAMES if by_hash else streams)}
+    return streams
 
-    def write(name: str, batch: Batch) -> None:
-        room = corpus.limit - len(writers[name]) if corpus.limit and name == "train" else None
-        if room is not None and room < len(batch[0]):
-            batch = _rows(batch, np.arange(room))
-        writers[name].add(*batch)
 
+def read(corpus: Corpus, name: str, rows: Rows, cut: bool, context: Context) -> Splits:
+    """One stream as the split `name`, or with `cut` as all three: 90%, 5% and 5%."""
+    limit = corpus.limit if name == "train" else None
+    writer = _SplitWriter(NAMES if cut else (name,), limit, context)
     with context.progress("reading the corpus", None) as advance:
-        for name, rows in streams.items():
-            for batch in _read_ahead(_batches(rows, corpus.cleaning), context.threads):
-                for target, part in _route(batch, NAMES) if by_hash else [(name, batch)]:
-                    write(target, part)
-                advance(1, f"{sum(map(len, writers.values())):,} lines")
-                full = name == "train" and len(writers[name]) == corpus.limit
-                if full and (corpus.endless or not by_hash):
-                    break
-    if not any(map(len, writers.values())):
-        raise InputError("the corpus has no text")
-    return _finish({name: writer.finish() for name, writer in writers.items()}, by_hash)
+        for batch in _read_ahead(_batches(rows, methods(corpus).cleaning), context.threads):
+            writer.add(batch)
+            advance(1, f"{len(writer):,} lines")
+            if writer.is_full and (corpus.endless or not cut):
+                break
+    return writer.finish()
 
 
-def hold_out(splits: Splits, context: Context) -> Splits:
-    """The same splits, with 5% of train moved to a new valid."""
-    writers = {name: TextWriter(context.scratch) for name in ("train", "valid")}
-    for text in splits["train"].batches():
-        for name, part in _route((text.lines, text.labels), ("train", "valid", "train")):
-            writers[name].add(*part)
-    texts = {name: writer.finish() for name, writer in writers.items()}
-    return _finish({**texts, "test": splits.test}, by_hash=True)
+def hold_out(train: Text, context: Context) -> Splits:
+    """Train, with 5% of it moved to a new valid."""
+    writer = _SplitWriter(("train", "valid", "train"), None, context)
+    for text in train.batches():
+        writer.add((text.lines, text.labels))
+    return writer.finish()
 
 
-def _finish(texts: dict[str, Any], by_hash: bool) -> Splits:
-    in_train = {}
-    if train := texts.get("train"):
-        known = np.sort(hash_strings(train.lines))
-        for name in filter(texts.get, NAMES[1:]):
-            hashes = hash_strings(texts[name].lines)
-            nearest = known[np.searchsorted(known, hashes) % len(known)]
-            in_train[name] = int(np.count_nonzero(nearest == hashes))
-    return Splits(texts.get("train"), texts.get("valid"), texts.get("test"), by_hash, in_train)
+class _SplitWriter:
+    """Writes rows to one split, or deals them to three by the hash of each line.
 
+    All copies of a line go the same way, so none is both trained on and scored. A held-out split
+    keeps only the first, or one frequent line could make up half of it.
+    """
 
-def _route(batch: Batch, names: tuple[str, str, str]) -> Iterator[tuple[str, Batch]]:
-    """90%, 5% and 5% by the hash of each line, so that duplicates never straddle splits."""
-    share = np.maximum((hash_strings(batch[0]) % 20).astype(np.int64) - 17, 0)
-    for name in dict.fromkeys(names):
-        yield name, _rows(batch, (np.array(names) == name)[share])
+    def __init__(self, names: tuple[str, ...], limit: int | None, context: Context) -> None:
+        self._names, self._limit = names, limit
+        self._texts = {name: TextWriter(context.scratch) for name in dict.fromkeys(names)}
+        self._copies = {name: 0 for name in names[1:] if name != "train"}
+        self._held_out = Interner()
+
+    def __len__(self) -> int:
+        return sum(map(len, self._texts.values()))
+
+    @property
+    def is_full(self) -> bool:
+        return self._limit is not None and len(self._texts["train"]) == self._limit
+
+    def add(self, batch: Batch) -> None:
+        for name, part in self._deal(batch):
+            if name in self._copies:
+                part = self._without_copies(name, part)
+            elif self._limit and (room := self._limit - len(self._texts[name])) < len(part[0]):
+                part = _rows(part, np.arange(room))
+            self._texts[name].add(*part)
+
+    def finish(self) -> Splits:
+        texts = {name: writer.finish() for name, writer in self._texts.items()}
+        return Splits(texts.get("train"), texts.get("valid"), texts.get("test"), self._copies)
+
+    def _deal(self, batch: Batch) -> Iterator[tuple[str, Batch]]:
+        if len(self._names) == 1:
+            yield self._names[0], batch
+            return
+        share = np.maximum((hash_strings(batch[0]) % 20).astype(np.int64) - 17, 0)
+        for name in self._texts:
+            yield name, _rows(batch, (np.array(self._names) == name)[share])
+
+    def _without_copies(self, name: str, batch: Batch) -> Batch:
+        """The same text under another label is no copy."""
+        hashes = np.column_stack([hash_strings(column) for column in batch if column is not None])
+        keys = Strings(
+            hashes.view(np.uint8).ravel(), np.arange(len(hashes) + 1) * 8 * hashes.shape[1]
+        )
+        known = len(self._held_out)
+        ids, firsts = np.unique(self._held_out.add(keys), return_index=True)
+        new = firsts[ids >= known]
+        self._copies[name] += len(hashes) - len(new)
+        return _rows(batch, new)
 
 
 def _rows(batch: Batch, rows: Array) -> Batch:
@@ -135,7 +158,7 @@ def _read_ahead(batches: Iterator[Batch], threads: int) -> Iterator[Batch]:
         pool.shutdown(wait=False)
 
 
-def _batches(rows: Iterable[dict[str, Any]], cleaning: Cleaning) -> Iterator[Batch]:
+def _batches(rows: Rows, cleaning: Cleaning) -> Iterator[Batch]:
     texts: list[str] = []
     labels: list[str] = []
     size = 0

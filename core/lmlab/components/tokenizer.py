@@ -9,12 +9,13 @@ from typing import ClassVar
 import numpy as np
 
 from lmlab.arrays.kernels import Array
-from lmlab.arrays.stored import Stored, fitted_class
+from lmlab.arrays.stored import Stored, has_own_load, load_fields, returned_class
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.errors import LmlabError
 from lmlab.base.manifest import Kind
-from lmlab.components.component import Component
+from lmlab.components.component import Component, methods, options_of_type
+from lmlab.components.trainable import load_fitted
 from lmlab.data.text import Text
 from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
@@ -77,7 +78,7 @@ class Tokenizer(Component):
         """Learn from the training text. The return annotation tells `load` what to make."""
 
     def load(self, folder: Path) -> FittedTokenizer:
-        return fitted_class(self).load(folder)
+        return load_fitted(self, Tokenizer, folder)
 
     def regularizes(self) -> bool:
         """Whether models train on `encode_for_training`, which depends on the seed."""
@@ -88,7 +89,35 @@ class Tokenizer(Component):
         return None
 
     def derive(self, source: FittedTokenizer) -> FittedTokenizer:
+        """What `fit` would give, made from the fitted `source`."""
         raise NotImplementedError
+
+
+class WrappingTokenizer(Tokenizer):
+    """A tokenizer built on others. They are fitted first, and shared with the rest of a sweep."""
+
+    def parts(self) -> Sequence[Tokenizer]:
+        """The tokenizers that it is built on: by default, those among its options."""
+        return options_of_type(self, Tokenizer)  # type: ignore[type-abstract]
+
+    @abstractmethod
+    def wrap(
+        self, parts: Sequence[FittedTokenizer], train: Text, context: Context
+    ) -> FittedTokenizer:
+        """Build on the fitted parts. To keep them, give the returned dataclass a field of the
+        type `FittedTokenizer` for each, in their order."""
+
+    def fit(self, train: Text, context: Context) -> FittedTokenizer:
+        parts = [part.fit(train, context.inner(i)) for i, part in enumerate(methods(self).parts())]
+        return self.wrap(parts, train, context)
+
+    def load(self, folder: Path) -> FittedTokenizer:
+        if not (cls := returned_class(self.wrap)):
+            raise LmlabError(f"annotate what {type(self).__name__}.wrap returns")
+        if has_own_load(cls):
+            return cls.load(folder)
+        parts = iter(methods(self).parts())
+        return load_fields(cls, folder, lambda path: methods(next(parts)).load(path))
 
 
 def checked(tokens: Tokens, text: Text, vocabulary: Vocabulary) -> Tokens:

@@ -1,11 +1,10 @@
-"""Opening users' files, and replacing them without ever leaving half of one."""
+"""Opening users' files."""
 
 import bz2
 import codecs
 import gzip
 import io
 import lzma
-import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -79,28 +78,6 @@ def read_blocks(path: Path, encoding: str = "utf-8", size: int = 1 << 20) -> Ite
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     for block in read_blocks(path, encoding):
         yield from block.removesuffix("\n").split("\n")
-
-
-def check_writable(path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise InputError(f"cannot write {path}: {cause}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of the file `path` if the block succeeds."""
-    check_writable(path)
-    if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
-        yield path
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{os.urandom(4).hex()}-{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def create_binary(path: Path) -> IO[bytes]:

@@ -12,6 +12,7 @@ from lmlab.arrays.interning import Interner
 from lmlab.arrays.kernels import Array, kernel
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
+from lmlab.base import digests
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,12 @@ class Text(Stored):
             lines, labels = self.lines.slice(start, stop), self.labels
             labels = None if labels is None else labels.slice(start, stop)
             yield Text(lines, self.lexicon, ids, offsets, self.single_spaced, labels)
+
+    def digest(self) -> str:
+        """Of the lines and their labels, however they are stored."""
+        columns = [self.lines] if self.labels is None else [self.lines, self.labels]
+        arrays = [array for column in columns for array in (column.data, column.offsets)]
+        return digests.of_value([digests.of_bytes(np.ascontiguousarray(a).data) for a in arrays])
 
     def word_spans(self) -> tuple[Array, Array]:
         """Where each word starts and stops in `lines.data`."""

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from lmlab.arrays import ragged
 from lmlab.base.context import Context
 from lmlab.base.manifest import Kind
+from lmlab.catalog import specs
 from lmlab.components.component import Component
 from lmlab.components.corpus import Corpus
 from lmlab.components.models import Capability
 from lmlab.components.splits import Splits
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
+from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.evaluation.statistics import Items
-
-if TYPE_CHECKING:
-    from lmlab.trained.model import TrainedModel
+from lmlab.trained.model import TrainedModel
 
 _BATCH_BYTES = 1 << 20
 
@@ -59,13 +59,17 @@ class Evaluation:
 class Trial:
     """What an evaluator is given."""
 
-    model: "TrainedModel"
+    model: TrainedModel
     corpus: Corpus
     splits: Splits
     split: str
     """The name of the split to report on."""
     context: Context
+    read_corpus: Callable[[Corpus], Splits]
+    """Gives the splits of another corpus, which a run reads only once."""
     stored_tokens: Callable[[str], Tokens] | None = None
+    others: list["Trial"] = field(default_factory=list, init=False)
+    """Those that `on` made."""
 
     @cached_property
     def text(self) -> Text:
@@ -74,6 +78,11 @@ class Trial:
     @cached_property
     def tokens(self) -> Tokens:
         return self.tokens_of(self.split)
+
+    @property
+    def was_read(self) -> bool:
+        """Whether an evaluator has asked for the split's text or tokens."""
+        return bool({"text", "tokens"} & vars(self).keys())
 
     def batches(self, description: str) -> Iterator[tuple[Text, Tokens]]:
         """`text` and `tokens` in runs of the same lines, under a progress bar."""
@@ -90,13 +99,12 @@ class Trial:
 
     def on(self, path: Path, **options: Any) -> "Trial":
         """The same model on the corpus at `path`, cleaned as the model's own text was."""
-        from lmlab.catalog import specs
-        from lmlab.components import splits
-
         corpus = specs.corpus_at(path, **self.model.cleaning.model_dump(), **options)
-        read = splits.read(corpus, "split", self.context)
-        split = self.split if getattr(read, self.split) is not None else read.default
-        return Trial(self.model, corpus, read, split, self.context)
+        splits = self.read_corpus(corpus)
+        split = self.split if getattr(splits, self.split) is not None else splits.default
+        refuse_cut_from_training_text(self.model, splits, split)
+        self.others.append(Trial(self.model, corpus, splits, split, self.context, self.read_corpus))
+        return self.others[-1]
 
 
 class Evaluator(Component):

@@ -1,17 +1,19 @@
-"""One evaluator's findings for one cell, in the form that is stored and becomes a row."""
+"""What one evaluator measured in one cell, in the form that is stored and goes into a row."""
 
 import math
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.base.errors import LmlabError
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import LANGUAGE_MODEL
 from lmlab.data.text import Text
-from lmlab.evaluation import statistics
+from lmlab.data.tokens import Tokens
 from lmlab.evaluation.evaluator import Evaluator, Trial
+from lmlab.evaluation.normalisation import check_normalised
 
 _SAMPLES = 3
 
@@ -22,30 +24,36 @@ class Measurement(Stored):
     """The part of a row that the evaluation decides."""
     facts: dict[str, Any]
     """The part of its provenance that needs the model loaded."""
-    replicates: Array | None
-    """Bootstrap replicates of the metric that ranks."""
 
     @classmethod
     def of(cls, evaluator: Evaluator, trial: Trial) -> "Measurement":
         found = evaluator.evaluate(trial)
-        read_split = bool({"text", "tokens"} & vars(trial).keys())
         ranking = evaluator.metrics[0].name
         if ranking not in found.metrics:
             raise LmlabError(f"the evaluator gave no value for its first metric, {ranking}")
         metrics = strict(found.metrics)
+        facts = _split_facts(trial.others[-1] if trial.others else trial) | _model_facts(trial)
+        if metrics[ranking] is not None and _uses_probabilities(evaluator, trial):
+            model = cast(FittedLanguageModel, trial.model.fitted)
+            check_normalised(model, trial.tokens, len(trial.model.vocabulary))
         defined = {name: items for name, items in found.items.items() if metrics[name] is not None}
-        replicates = {name: items.replicates() for name, items in defined.items()}
-        intervals = {name: statistics.interval(values) for name, values in replicates.items()}
+        bootstraps = {name: items.bootstrap() for name, items in defined.items()}
+        intervals = {name: bootstraps[name].interval(metrics[name]) for name in bootstraps}
         undefined = [name for name, value in metrics.items() if value is None]
         fields = {
             "reason": found.reason or (f"{undefined[0]} is not finite" if undefined else None),
             "metrics": metrics,
             "intervals": {name: bounds for name, bounds in intervals.items() if bounds},
+            "bootstrap": bootstraps[ranking].to_json() if ranking in bootstraps else None,
             "infinite": [name for name, value in found.metrics.items() if value == math.inf],
             "series": strict([asdict(series) for series in found.series]),
             "details": strict(found.details),
         }
-        return cls(fields, strict(_facts(trial, read_split)), replicates.get(ranking))
+        return cls(fields, strict(facts))
+
+
+def _uses_probabilities(evaluator: Evaluator, trial: Trial) -> bool:
+    return bool(evaluator.needs & trial.model.offers & LANGUAGE_MODEL)
 
 
 def strict(value: Any) -> Any:
@@ -59,19 +67,34 @@ def strict(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _facts(trial: Trial, read_split: bool) -> dict[str, Any]:
-    model, text = trial.model, trial.text
+def _split_facts(trial: Trial) -> dict[str, Any]:
+    """An evaluator with items of its own doesn't read the split, so overlap says nothing there."""
+    was_read, seen = trial.was_read, trial.model.training_lines
+    facts: dict[str, Any] = {"lines": len(trial.text), "lines_in_train": None}
+    if was_read and seen is None:
+        facts["training_lines_unknown"] = True
+    elif was_read and seen is not None:
+        facts["lines_in_train"] = seen.count_among(trial.text.lines)
+    if was_read and trial.split in trial.splits.copies_left_out:
+        facts["copies_left_out"] = trial.splits.copies_left_out[trial.split]
+    return facts
+
+
+def _model_facts(trial: Trial) -> dict[str, Any]:
+    model, text, tokens = trial.model, trial.text, trial.tokens
     facts = {"vocabulary_size": len(model.vocabulary), **model.fitted.summary()}
-    if (reach := facts.get("context_tokens")) is not None and len(trial.tokens.ids):
-        # The mean over predictions of the tokens in view, which a line's start cuts short.
-        sizes = trial.tokens.lengths
-        full = np.minimum(sizes, reach)
-        in_view = (full * (full + 1) / 2 + (sizes - full) * reach).sum() / trial.tokens.predictions
-        facts["context_bytes"] = round(in_view * len(text.lines.data) / len(trial.tokens.ids), 2)
-    facts["lines"] = len(text)
-    facts["lines_in_train"] = trial.splits.in_train.get(trial.split) if read_split else None
+    if len(tokens.ids):
+        facts["bytes_per_token"] = len(text.lines.data) / len(tokens.ids)
+        if (reach := facts.get("context_tokens")) is not None:
+            facts["context_bytes"] = round(_in_view(tokens, reach) * facts["bytes_per_token"], 2)
     facts["samples"] = model.tokenize(_sample_lines(text))
     return facts
+
+
+def _in_view(tokens: Tokens, reach: int) -> float:
+    """The mean number of tokens that a prediction sees, which a line's start cuts short."""
+    full = np.minimum(tokens.lengths, reach)
+    return (full * (full + 1) / 2 + (tokens.lengths - full) * reach).sum() / tokens.predictions
 
 
 def _sample_lines(text: Text) -> Text:

@@ -1,10 +1,9 @@
-"""Bootstrap intervals over test items.
+"""The values of a metric's test items, and how they are resampled.
 
 Every cell is resampled with the same draws, so the difference between two cells' replicates is
 the paired bootstrap of their difference.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from lmlab.arrays.kernels import Array
+from lmlab.evaluation.intervals import REPLICATES, Bootstrap, t_over_normal
 
-REPLICATES = 1000
 _GROUPS = 2000  # more items than this are dealt at random into groups, which are resampled
 
 
@@ -38,7 +37,15 @@ class Ratio:
         bottom = len(self.numerators) if self.denominators is None else self.denominators.sum()
         return float(self._of(np.sum(self.numerators, dtype=np.float64), bottom))
 
-    def replicates(self) -> Array:
+    def bootstrap(self) -> Bootstrap:
+        tops, size = np.asarray(self.numerators, np.float64), len(self.numerators)
+        plain = self.denominators is None and not self.exponential
+        is_share = plain and bool(np.isin(tops, (0, 0.5, 1)).all())
+        bottoms = np.ones(size) if self.denominators is None else self.denominators
+        widening = 1.0 if is_share else _widening(tops, np.asarray(bottoms, np.float64))
+        return Bootstrap.of(self._replicates(), size, widening, is_share)
+
+    def _replicates(self) -> Array:
         size = len(self.numerators)
         if size < 2:  # one item says nothing about how items vary
             return np.full(REPLICATES, np.nan)
@@ -72,10 +79,10 @@ class RankCorrelation:
             spread = np.sqrt((weights * x * x).sum() * (weights * y * y).sum())
             return float((weights * x * y).sum() / spread)
 
-    def replicates(self) -> Array:
+    def bootstrap(self) -> Bootstrap:
         rng, size = np.random.default_rng(0), len(self.first)
         draws = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(REPLICATES))
-        return np.array([self.value(weights) for weights in draws])
+        return Bootstrap.of(np.array([self.value(weights) for weights in draws]), size)
 
     @cached_property
     def _levels(self) -> list[Array]:
@@ -91,29 +98,20 @@ def _centred_ranks(level: Array, weights: Array) -> Array:
     return (np.cumsum(tied) - tied / 2 - weights.sum() / 2)[level]
 
 
-def interval(replicates: Array) -> list[float] | None:
-    """The central 95% of the replicates, or None if the metric is often undefined."""
-    finite = replicates[np.isfinite(replicates)]
-    if len(finite) < 0.95 * len(replicates):
-        return None
-    return np.quantile(finite, [0.025, 0.975]).tolist()
+def _widening(tops: Array, bottoms: Array) -> float:
+    """How much too narrow the bootstrap of Σ tops ÷ Σ bottoms is: Student's t against the normal.
 
-
-@lru_cache
-def _student(freedom: int) -> Array:
-    """Evenly spaced quantiles of Student's t: a plain sample's tails would be too noisy."""
-    sample = np.sort(np.random.default_rng(0).standard_t(freedom, 200 * REPLICATES))
-    return sample[100::200]
-
-
-def over_seeds(replicates: Sequence[Array], values: Sequence[float], draw: int) -> Array:
-    """Replicates of the mean of the seeds' `values`, with the error of having few seeds added.
-
-    That error is drawn from Student's t: resampling three seeds would cover only 3 times in 4.
-    Cells that are compared need different `draw`s, since their seeds are independent.
+    Items count for less where a few of them hold most of the denominator, or of the variance.
     """
-    if len(set(values)) == 1:
-        return replicates[0]
-    standard_error = np.std(values, ddof=1) / np.sqrt(len(values))
-    errors = np.random.default_rng(draw).permutation(_student(len(values) - 1))
-    return np.mean(replicates, axis=0) + standard_error * errors
+    with np.errstate(all="ignore"):
+        items = _effective_number(bottoms)
+        varying = _effective_number((tops - bottoms * (tops.sum() / bottoms.sum())) ** 2)
+    if not items > 1:
+        return 1.0
+    freedom = max(float(np.fmin(items - 1, 1.5 * varying)), 1)
+    return float(np.sqrt(max(items, 2) / (max(items, 2) - 1)) * t_over_normal(freedom))
+
+
+def _effective_number(weights: Array) -> float:
+    """Kish's effective sample size."""
+    return weights.sum() ** 2 / (weights**2).sum()

@@ -8,7 +8,7 @@ import torch
 
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import save_in
-from lmlab.components.models import FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.data.tokens import Contexts, Tokens
 from lmlab.neural import hardware, weights
 from lmlab.neural.batches import buffers

@@ -8,14 +8,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
 from pydantic import Field
 
 from lmlab.base.context import Context
-from lmlab.components.models import (
-    LANGUAGE_MODEL,
-    VECTORS,
-    Capability,
-    FittedLanguageModel,
-    LanguageModel,
-    TrainingData,
-)
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import LANGUAGE_MODEL, VECTORS, Capability, LanguageModel, TrainingData
 from lmlab.neural.batches import Prefixes, Reader
 
 if TYPE_CHECKING:

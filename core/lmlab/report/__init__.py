@@ -38,24 +38,29 @@ def render(
     from lmlab.report.ranking import rankings
 
     if format == "table":
-        return "\n\n".join(terminal.table(r, width, confounds) for r in rankings(rows))
+        return "\n\n".join(terminal.as_text(r, width, confounds) for r in rankings(rows))
     write = markup.markdown if format == "markdown" else markup.latex
     return "\n\n".join(write(ranking, confounds) for ranking in rankings(rows))
 
 
-def write_html(rows: Sequence[dict[str, Any]], path: str | Path) -> None:
-    """One self-contained page, which works offline."""
+def write_html(
+    rows: Sequence[dict[str, Any]], path: str | Path, inputs: Sequence[Path] = ()
+) -> None:
+    """One self-contained page, which works offline. It must not replace one of `inputs`."""
     from lmlab.report import page
 
-    page.write(rows, Path(path))
+    page.write(rows, Path(path), inputs)
 
 
 def write_plots(
-    rows: Sequence[dict[str, Any]], folder: str | Path, format: str = "png"
+    rows: Sequence[dict[str, Any]],
+    folder: str | Path,
+    format: str = "png",
+    inputs: Sequence[Path] = (),
 ) -> list[Path]:
     """Save each of the page's plots into `folder` as one of `PLOT_FORMATS`."""
     if format not in PLOT_FORMATS:
         raise InputError(f"there is no plot format '{format}'; {suggest(format, PLOT_FORMATS)}")
     from lmlab.report import plots
 
-    return plots.write(rows, Path(folder), format)
+    return plots.write(rows, Path(folder), format, inputs)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
-from lmlab.report.ranking import Line, Ranking
+from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.table import TIED, number, title, words
 
 
@@ -33,7 +33,7 @@ def of_ranking(ranking: Ranking) -> Iterator[Plot]:
             lines, omitted = drawing.spread_over(ranking.ranked, 30, "cells")
             caption = f"Bars are paired 95% intervals. {omitted}"
             yield Plot("Difference from the best", where, partial(_gaps, ranking, lines), caption)
-    shared: dict[str, dict[Line, list[Any]]] = {}
+    shared: dict[str, dict[CellRows, list[Any]]] = {}
     for line in ranking.lines:
         for series in (series for row in line.done for series in row["series"]):
             if any(y is not None for y in series["points"].values()):
@@ -44,7 +44,7 @@ def of_ranking(ranking: Ranking) -> Iterator[Plot]:
 
 
 def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
-    by_corpus: dict[str, dict[str, Line]] = {}
+    by_corpus: dict[str, dict[str, CellRows]] = {}
     for line in (line for ranking in rankings for line in ranking.lines):
         if line.done and line.done[0]["provenance"].get("curves"):
             by_corpus.setdefault(line.spec("corpus"), {}).setdefault(_names([line])[0], line)
@@ -54,7 +54,7 @@ def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
         yield Plot("Learning curves", f"on {corpus}", partial(_learning, lines), caption)
 
 
-def _names(lines: Sequence[Line]) -> list[str]:
+def _names(lines: Sequence[CellRows]) -> list[str]:
     """Without a spec that all of them share, unless there is nothing else to say."""
     parts = ["tokenizer", "model"]
     telling = [part for part in parts if len({line.spec(part) for line in lines}) > 1] or parts
@@ -91,7 +91,7 @@ def _heat_map(ranking: Ranking, tokenizers: list[str], models: list[str], figure
     axes.grid(False)
 
 
-def _gaps(ranking: Ranking, lines: list[Line], figure: Figure) -> None:
+def _gaps(ranking: Ranking, lines: list[CellRows], figure: Figure) -> None:
     names = [label(name, 44) for name in _names(lines)]
     tallest = 1 + max(name.count("\n") for name in names)
     figure.set_size_inches(7.6, 0.7 + (0.12 + 0.15 * tallest) * len(lines))
@@ -106,7 +106,7 @@ def _gaps(ranking: Ranking, lines: list[Line], figure: Figure) -> None:
     axes.set_xlabel(label(f"{words(ranking.metric)} ({ranking.better} is better)", 60))
 
 
-def _series(found: dict[Line, list[Any]], figure: Figure) -> None:
+def _series(found: dict[CellRows, list[Any]], figure: Figure) -> None:
     """Each line has one series for each seed, and their mean is drawn."""
     axes = figure.add_subplot()
     xs = list(dict.fromkeys(x for seeds in found.values() for s in seeds for x in s["points"]))
@@ -121,7 +121,7 @@ def _series(found: dict[Line, list[Any]], figure: Figure) -> None:
     drawing.legend(figure, keys, _names(list(found)))
 
 
-def _learning(lines: list[Line], figure: Figure) -> None:
+def _learning(lines: list[CellRows], figure: Figure) -> None:
     keys = {}
     for axes, line, name in zip(
         drawing.panels(figure, len(lines), 1), lines, _names(lines), strict=True

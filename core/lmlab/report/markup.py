@@ -11,9 +11,9 @@ _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 def markdown(ranking: Ranking, confounds: bool) -> str:
     """A pipe table, padded so that its source reads well too."""
-    sheet = Table.of(ranking, confounds)
+    table = Table.of(ranking, confounds)
     stacks = []
-    for column in sheet.columns:
+    for column in table.columns:
         header = "#" if column.header == "#" else for_markdown(column.header)
         texts = [header, *(map(for_markdown, column.cells) if column.is_spec else column.cells)]
         size = max(3, *map(cell_len, texts))
@@ -21,19 +21,19 @@ def markdown(ranking: Ranking, confounds: bool) -> str:
         pairs = zip(texts, pads, strict=True)
         head, *body = [text + pad if column.is_spec else pad + text for text, pad in pairs]
         stacks.append([head, "-" * (size - 1) + ("-" if column.is_spec else ":"), *body])
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*stacks, strict=True))
-    return "\n\n".join([f"**{for_markdown(sheet.title)}**", table, *map(for_markdown, sheet.notes)])
+    grid = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*stacks, strict=True))
+    return "\n\n".join([f"**{for_markdown(table.title)}**", grid, *map(for_markdown, table.notes)])
 
 
 def latex(ranking: Ranking, confounds: bool) -> str:
     """A float that needs the booktabs and graphicx packages."""
-    sheet = Table.of(ranking, confounds)
-    stacks = [[column.header, *column.cells] for column in sheet.columns]
+    table = Table.of(ranking, confounds)
+    stacks = [[column.header, *column.cells] for column in table.columns]
     head, *body = [
         " & ".join(map(for_latex, cells)) + r" \\" for cells in zip(*stacks, strict=True)
     ]
-    alignment = "".join("l" if column.is_spec else "r" for column in sheet.columns)
-    caption = for_latex(" ".join([f"{sheet.title}.", *sheet.notes]))
+    alignment = "".join("l" if column.is_spec else "r" for column in table.columns)
+    caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
     lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
     lines += [_SHRINK, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"])

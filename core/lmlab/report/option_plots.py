@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
-from lmlab.report.ranking import Line, Ranking
+from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.swept import PARTS, Curve, Swept, name_in, swept_options
 from lmlab.report.table import words
 
@@ -24,42 +24,42 @@ def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     for (_, _, split), family in families.items():
         first, *others = dict.fromkeys(name for ranking in family for name in ranking.metrics)
         for swept in swept_options(family):
-            courses, omitted = drawing.spread_over(swept.courses, drawing.MOST_CURVES, "curves")
-            swept = replace(swept, courses=courses)
-            cells = [line for course in courses for _, line in course.points]
+            curves, omitted = drawing.spread_over(swept.curves, drawing.MOST_CURVES, "curves")
+            swept = replace(swept, curves=curves)
+            cells = [line for curve in curves for _, line in curve.points]
             against = f"against {swept.option} of {swept.owner}"
             where = f"{_shared(cells, 'evaluator')} on {_shared(cells, 'corpus')}, {split} split"
             where += "; bars are 95% intervals" * any(line.interval(first) for line in cells)
             if any(line.has(first) for line in cells):
                 draw = partial(_draw, swept, [first], better=family[0].better)
                 yield Plot(f"{words(first).capitalize()} {against}", where, draw, omitted)
-            if known := [name for name in others if _varies(name, courses)]:
+            if known := [name for name in others if _varies(name, curves)]:
                 draw = partial(_draw, swept, known[:24], better=None)
                 yield Plot(
                     f"Other metrics {against}", where, draw, f"{_CONSTANT} {omitted}", minor=True
                 )
 
 
-def _varies(metric: str, courses: list[Curve]) -> bool:
+def _varies(metric: str, curves: list[Curve]) -> bool:
     return any(
-        len({line.value(metric) for _, line in c.points if line.has(metric)}) > 1 for c in courses
+        len({line.value(metric) for _, line in c.points if line.has(metric)}) > 1 for c in curves
     )
 
 
-def _shared(cells: list[Line], part: str) -> str:
+def _shared(cells: list[CellRows], part: str) -> str:
     return Curve([(None, line) for line in cells]).spec(part)
 
 
 def _draw(swept: Swept, metrics: list[str], figure: Figure, better: str | None) -> None:
-    values, courses = swept.values, swept.courses
+    values, curves = swept.values, swept.curves
     places = {value: value if swept.is_numeric else x for x, value in enumerate(values)}
     logarithmic = swept.is_numeric and values[0] > 0 and _grows_by_factors(values)
     grid = drawing.panels(figure, len(metrics), 1.6) if metrics[1:] else [figure.add_subplot()]
     for axes, metric in zip(grid, metrics, strict=True):
         keys = []
-        for index, course in enumerate(courses):
-            points = sorted(course.points, key=lambda point: places[point[0]])
-            shift = 0 if swept.is_numeric else (index - (len(courses) - 1) / 2) * 0.4 / len(courses)
+        for index, curve in enumerate(curves):
+            points = sorted(curve.points, key=lambda point: places[point[0]])
+            shift = 0 if swept.is_numeric else (index - (len(curves) - 1) / 2) * 0.4 / len(curves)
             xs = [places[value] + shift for value, _ in points]
             ys = [line.value(metric) if line.has(metric) else None for _, line in points]
             bounds = [line.interval(metric) for _, line in points]
@@ -72,8 +72,8 @@ def _draw(swept: Swept, metrics: list[str], figure: Figure, better: str | None) 
         drawing.ticks(axes, [places[value] for value in shown], names)
         direction = f" ({better} is better)" if better else ""
         axes.set(xlabel=label(swept.option), ylabel=label(words(metric) + direction, 44))
-    telling = [part for part in PARTS if len({course.spec(part) for course in courses}) > 1]
-    names = [", ".join(filter(None, map(course.spec, telling))) for course in courses]
+    telling = [part for part in PARTS if len({curve.spec(part) for curve in curves}) > 1]
+    names = [", ".join(filter(None, map(curve.spec, telling))) for curve in curves]
     drawing.legend(figure, keys, names)
 
 

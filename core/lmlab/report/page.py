@@ -11,7 +11,7 @@ from typing import Any
 
 import jinja2
 
-from lmlab.data.files import replacing
+from lmlab.data.outputs import replacing
 from lmlab.report import cell_plots, option_plots, records
 from lmlab.report.drawing import Plot
 from lmlab.report.escaping import printable
@@ -23,8 +23,8 @@ from lmlab.report.table import Column, Table, number, words
 _BLOCK = 7  # columns of numbers
 
 
-def write(rows: Sequence[Row], path: Path) -> None:
-    with replacing(path) as draft:
+def write(rows: Sequence[Row], path: Path, inputs: Sequence[Path]) -> None:
+    with replacing(path, inputs) as draft:
         draft.write_text(html(rows), encoding="utf-8")
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lmlab.base.errors import InputError
-from lmlab.data.files import replacing
+from lmlab.data.outputs import replacing
 from lmlab.report import cell_plots, option_plots
 from lmlab.report.ranking import rankings
 from lmlab.report.rows import Row
 
 
-def write(rows: Sequence[Row], folder: Path, format: str) -> list[Path]:
+def write(rows: Sequence[Row], folder: Path, format: str, inputs: Sequence[Path]) -> list[Path]:
     tables = rankings(rows)
     plots = [plot for ranking in tables for plot in cell_plots.of_ranking(ranking)]
     plots += [*option_plots.of_options(tables), *cell_plots.learning_curves(tables)]
@@ -25,6 +25,6 @@ def write(rows: Sequence[Row], folder: Path, format: str) -> list[Path]:
     for number, plot in enumerate(plots, 1):
         subject = "-".join(re.findall("[a-z0-9]+", plot.title.lower()))
         paths.append(folder / f"{number:02}-{subject[:60] or 'plot'}.{format}")
-        with replacing(paths[-1]) as draft:
+        with replacing(paths[-1], inputs) as draft:
             plot.save(draft, format)
     return paths

@@ -1,6 +1,7 @@
-"""Rows gathered into rankings: one for each corpus and evaluator, with a line for each cell."""
+"""The one way to rank: rows gathered into a ranking for each text and evaluator."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from lmlab.base import digests
+from lmlab.evaluation.intervals import Bootstrap, Interval, over_seeds
 from lmlab.report.rows import Row
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class CellRows:
     """One tokenizer and model, over all their seeds."""
 
     rows: list[Row]
@@ -25,9 +28,27 @@ class Line:
     def status(self) -> str:
         return "ok" if self.done else self.rows[0]["status"]
 
+    @cached_property
+    def bootstrap(self) -> Bootstrap | None:
+        """Of the ranked metric's mean over seeds."""
+        saved = [row.get("bootstrap") for row in self.done]
+        if not saved or not all(saved) or not self.has(self.metric):
+            return None
+        # By name rather than place, so that an interval stays as it is when the sweep grows.
+        draw = int(digests.of_value([self.rows[0]["tokenizer"], self.rows[0]["model"]]), 16)
+        found = [Bootstrap.from_json(one) for one in saved if one]
+        return over_seeds(found, self.values(self.metric), draw)
+
     @property
-    def comparison(self) -> dict[str, Any]:
-        return (self.done and self.done[0]["comparison"]) or {}
+    def as_run(self) -> dict[str, Any]:
+        """Rows of format 1 have no bootstrap. The comparison that their run made stands in for it,
+        provided that it was made over just these seeds."""
+        made, mean = (self.done and self.done[0]["comparison"]) or {}, self.value(self.metric)
+        return made if made and mean is not None and math.isclose(made["mean"], mean) else {}
+
+    @property
+    def metric(self) -> str:
+        return self.rows[0]["ranking"]["metric"]
 
     @property
     def reasons(self) -> list[str]:
@@ -63,8 +84,10 @@ class Line:
         """Over test items and seeds for the ranked metric; else it spans each seed's interval."""
         if not self.has(metric):
             return None
-        if len(self.done) > 1 and metric == self.done[0]["ranking"]["metric"] and self.comparison:
-            return self.comparison["mean_interval"]
+        if len(set(self.values(metric))) > 1 and metric == self.metric:
+            if self.bootstrap:
+                return self.bootstrap.interval(self.value(metric) or 0)
+            return self.as_run.get("mean_interval")
         found = [row["intervals"].get(metric) for row in self.done]
         return [min(b[0] for b in found), max(b[1] for b in found)] if all(found) else None
 
@@ -78,12 +101,12 @@ class Ranking:
     corpus: str
     evaluator: str
     split: str
-    cells: list[Line]
+    cells: list[CellRows]
     """In the order of the sweep."""
 
     @property
     def metric(self) -> str:
-        return self.cells[0].rows[0]["ranking"]["metric"]
+        return self.cells[0].metric
 
     @property
     def better(self) -> str | None:
@@ -95,7 +118,7 @@ class Ranking:
         return list(dict.fromkeys([self.metric, *found]))
 
     @cached_property
-    def ranked(self) -> list[Line]:
+    def ranked(self) -> list[CellRows]:
         """Best first."""
         if not self.better:
             return []
@@ -104,36 +127,95 @@ class Ranking:
         return sorted(lines, key=lambda line: sign * (line.value(self.metric) or 0))
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[CellRows]:
         """The ranked ones, then those with no finite score, then skipped and failed ones."""
         ranked = set(self.ranked)
         rest = [line for line in self.cells if line not in ranked]
         return self.ranked + sorted(rest, key=lambda line: line.status != "ok")
 
-    def gap(self, line: Line) -> float:
+    def gap(self, line: CellRows) -> float:
         """Of a ranked line, from the best."""
         return (line.value(self.metric) or 0) - (self.ranked[0].value(self.metric) or 0)
 
-    def paired(self, line: Line) -> list[float] | None:
-        """The gap's interval; None if the line comes from a run that had another best."""
-        stored = line.comparison.get("difference")
-        same = stored is not None and math.isclose(stored, self.gap(line), abs_tol=1e-12)
-        return line.comparison["difference_interval"] if same else None
+    def paired(self, line: CellRows) -> Interval | None:
+        """The interval of the gap."""
+        best, gap = self.ranked[0], self.gap(line)
+        if line.bootstrap and best.bootstrap:
+            return (
+                [0.0, 0.0]
+                if line is best
+                else line.bootstrap.difference_interval(best.bootstrap, gap)
+            )
+        same_best = line.as_run and math.isclose(line.as_run["difference"], gap, abs_tol=1e-12)
+        return line.as_run["difference_interval"] if same_best else None
 
-    def tied(self, line: Line) -> bool:
-        return bool(line.comparison.get("tied") and self.paired(line))
+    def tied(self, line: CellRows) -> bool:
+        """Whether it can't be told from the best."""
+        if not line.has(self.metric) or not self.ranked or line is self.ranked[0]:
+            return False
+        bounds = self.paired(line)
+        return bounds is not None and bounds[0] <= 0 <= bounds[1]
 
 
 def rankings(rows: Sequence[Row]) -> list[Ranking]:
     """Where rows of several runs repeat a cell and seed, the last one counts."""
-    tables: dict[tuple[str, str, str], dict[Any, dict[int, Row]]] = {}
+    tables: dict[Any, dict[Any, dict[int, Row]]] = {}
+    digest_of = {_title(row): _text(row) for row in reversed(rows) if any(_text(row))}
     for row in rows:
-        table = tables.setdefault((row["corpus"], row["evaluator"], row["split"]), {})
-        table.setdefault((row["tokenizer"], row["model"]), {})[row["seed"]] = row
-    return [
-        Ranking(*key, [Line(list(seeds.values())) for seeds in table.values()])
-        for key, table in tables.items()
-    ]
+        # In format 1, a row that didn't finish has no digest.
+        text = _text(row) if row["status"] == "ok" or any(_text(row)) else None
+        key = *_title(row), text or digest_of.get(_title(row), _text(row))
+        tables.setdefault(key, {}).setdefault(_cell(row), {})[row["seed"]] = row
+    _join_other_names_of_one_text(tables)
+    titles = Counter(key[:3] for key in tables)
+    found = []
+    for (corpus, evaluator, split, text), table in tables.items():
+        if titles[corpus, evaluator, split] > 1:
+            corpus += f" (text {digests.of_value(text)[:6]})"
+        cells = [CellRows([seeds[seed] for seed in sorted(seeds)]) for seeds in table.values()]
+        found.append(Ranking(corpus, evaluator, split, cells))
+    return found
+
+
+def with_comparisons(rows: Sequence[Row]) -> list[Row]:
+    """The rows, each with its cell's mean over seeds and its difference from the best cell."""
+    comparisons = {
+        id(row): {
+            "mean": line.value(ranking.metric),
+            "mean_interval": line.interval(ranking.metric),
+            "best": line is ranking.ranked[0],
+            "difference": ranking.gap(line),
+            "difference_interval": ranking.paired(line),
+            "tied": ranking.tied(line),
+        }
+        for ranking in rankings(rows)
+        for line in ranking.ranked
+        for row in line.done
+    }
+    return [{**row, "comparison": comparisons.get(id(row))} for row in rows]
+
+
+def _title(row: Row) -> tuple[str, str, str]:
+    return row["corpus"], row["evaluator"], row["split"]
+
+
+def _text(row: Row) -> tuple[str | None, str | None]:
+    """What was evaluated. A name doesn't say, since two files can have the same one."""
+    return row["provenance"].get("data_digest"), row["provenance"].get("evaluator_digest")
+
+
+def _cell(row: Row) -> str:
+    options = [row["options"].get(part) for part in ("tokenizer", "model")]
+    return repr([row["tokenizer"], row["model"], options, row["provenance"].get("training_digest")])
+
+
+def _join_other_names_of_one_text(tables: dict[Any, dict[Any, Any]]) -> None:
+    """As `a.txt` and `./a.txt` from two runs. A sweep over corpora has each cell in each table."""
+    first_with: dict[Any, Any] = {}
+    for key in list(tables):
+        first = first_with.setdefault(key[1:], key)
+        if first != key and key[3][0] and tables[first].keys().isdisjoint(tables[key]):
+            tables[first] |= tables.pop(key)
 
 
 def _mean(values: list[Any]) -> float | None:

@@ -1,12 +1,14 @@
 """The rows of a run, and the ways to show them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lmlab import report
 from lmlab.base.errors import InputError
 from lmlab.data.files import read_lines
-from lmlab.report.rows import Row
+from lmlab.report.ranking import with_comparisons
+from lmlab.report.rows import Row, parse_row
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,19 +19,24 @@ _SPECS = ("corpus", "tokenizer", "model", "evaluator")
 @dataclass(frozen=True)
 class Results:
     rows: list[Row]
+    inputs: tuple[Path, ...] = field(default=(), compare=False)
+    """The files that they came from, which no report may replace."""
 
     @classmethod
-    def read(cls, path: str | Path) -> "Results":
-        """Rows that `--format jsonl` wrote."""
-        from lmlab.report.rows import parse_row
+    def of(cls, rows: list[Row], inputs: tuple[Path, ...] = ()) -> "Results":
+        """These rows, compared with each other."""
+        return cls(with_comparisons(rows), inputs)
 
+    @classmethod
+    def read(cls, *paths: str | Path) -> "Results":
+        """Rows that `--format jsonl` wrote. Those of several runs are compared as if of one."""
         rows = []
-        for number, line in enumerate(read_lines(Path(path)), 1):
-            if line.strip():
-                rows.append(parse_row(line, f"{path}, line {number},"))
-        if not rows:
-            raise InputError(f"{path} has no rows")
-        return cls(rows)
+        for path in paths:
+            lines = [(n, line) for n, line in enumerate(read_lines(Path(path)), 1) if line.strip()]
+            if not lines:
+                raise InputError(f"{path} has no rows")
+            rows += [parse_row(line, f"{path}, line {number},") for number, line in lines]
+        return cls.of(rows, tuple(Path(path).absolute() for path in paths))
 
     @property
     def failed(self) -> bool:
@@ -45,21 +52,15 @@ class Results:
 
     def format(self, format: str = "table", *, confounds: bool = False) -> str:
         """As `table`, `jsonl`, `csv`, `markdown` or `latex`."""
-        from lmlab import report
-
         return report.render(self.rows, format, confounds=confounds)
 
     def report(self, path: str | Path) -> None:
         """Write one self-contained HTML page."""
-        from lmlab import report
-
-        report.write_html(self.rows, Path(path))
+        report.write_html(self.rows, path, self.inputs)
 
     def plots(self, folder: str | Path, format: str = "png") -> list[Path]:
         """Save each of the report's plots as `png`, `svg` or `pdf`."""
-        from lmlab import report
-
-        return report.write_plots(self.rows, folder, format)
+        return report.write_plots(self.rows, folder, format, self.inputs)
 
     def __str__(self) -> str:
         return self.format()

@@ -1,22 +1,25 @@
-"""What a line of a results file must hold, so that a report never trips over one."""
+"""What a row holds. Each line of a results file is checked, so no report trips over one."""
 
 import json
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lmlab.base.errors import InputError
+from lmlab.evaluation.intervals import REPLICATES
 
-FORMAT = 1
+FORMAT = 2
 Row = dict[str, Any]
 OWN_TOKENIZER = "own"
 """The tokenizer of a row whose model brings its own."""
 
+_PACKED = 4 * math.ceil(4 * REPLICATES / 3)  # characters of base64
 _Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(strict=True)
+    model_config = ConfigDict(strict=True, defer_build=True)
 
 
 class _Ranking(_Record):
@@ -25,6 +28,7 @@ class _Ranking(_Record):
 
 
 class _Comparison(_Record):
+    mean: float
     mean_interval: _Interval | None
     best: bool
     difference: float
@@ -39,7 +43,17 @@ class _Series(_Record):
     points: dict[str, float | None]
 
 
+class _Bootstrap(_Record):
+    items: int = Field(ge=0)
+    widening: float = Field(gt=0)
+    is_share: bool
+    replicates: str = Field(pattern="^[A-Za-z0-9+/]+==$", min_length=_PACKED, max_length=_PACKED)
+
+
 class _Provenance(_Record):
+    data_digest: str | None = None
+    evaluator_digest: str | None = None
+    training_digest: str | None = None
     command: str | None = None
     versions: dict[str, str] = {}
     samples: list[list[str]] = []
@@ -65,6 +79,7 @@ class _Row(_Record):
     details: dict[str, Any]
     options: dict[str, dict[str, Any]]
     provenance: _Provenance
+    bootstrap: _Bootstrap | None = None  # format 1 has none
     format: int
 
 

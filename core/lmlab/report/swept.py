@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lmlab.report.ranking import Line, Ranking
+from lmlab.report.ranking import CellRows, Ranking
 
 PARTS = ("corpus", "tokenizer", "model", "evaluator")
 _PIECES = re.compile(r"(?=:[A-Za-z_][\w-]*=|\+[A-Za-z])")
@@ -18,7 +18,7 @@ Path = tuple[str | int, ...]  # a part, its component's name, and the way down t
 class Curve:
     """Cells that differ in one option and in nothing else, each with its value of that option."""
 
-    points: list[tuple[Any, Line]]
+    points: list[tuple[Any, CellRows]]
 
     def spec(self, part: str) -> str:
         """What their specs have in common."""
@@ -30,17 +30,17 @@ class Curve:
 class Swept:
     owner: str
     option: str
-    courses: list[Curve]
+    curves: list[Curve]
 
     @property
     def values(self) -> list[Any]:
         """Ascending if they are numbers, else in the order of the sweep."""
-        found = list(dict.fromkeys(value for course in self.courses for value, _ in course.points))
+        found = list(dict.fromkeys(value for curve in self.curves for value, _ in curve.points))
         return sorted(found) if self.is_numeric else found
 
     @property
     def is_numeric(self) -> bool:
-        return all(type(value) in (int, float) for c in self.courses for value, _ in c.points)
+        return all(type(value) in (int, float) for c in self.curves for value, _ in c.points)
 
 
 def name_in(spec: str) -> str:
@@ -49,7 +49,7 @@ def name_in(spec: str) -> str:
 
 
 def swept_options(rankings: Sequence[Ranking]) -> list[Swept]:
-    groups: dict[Path, dict[str, list[tuple[Any, Line]]]] = {}
+    groups: dict[Path, dict[str, list[tuple[Any, CellRows]]]] = {}
     for line in (line for ranking in rankings for line in ranking.cells if line.done):
         names = [name_in(line.spec(part)) for part in PARTS]
         values = {
@@ -62,9 +62,9 @@ def swept_options(rankings: Sequence[Ranking]) -> list[Swept]:
             groups.setdefault(path, {}).setdefault(rest, []).append((value, line))
     found = []
     for path, group in groups.items():
-        if courses := [Curve(points) for points in group.values() if len(points) > 1]:
+        if curves := [Curve(points) for points in group.values() if len(points) > 1]:
             owner = path[-2] if len(path) > 3 else path[1]
-            found.append(Swept(str(owner), str(path[-1]), courses))
+            found.append(Swept(str(owner), str(path[-1]), curves))
     return found
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from lmlab.report.ranking import Line, Ranking
+from lmlab.report.ranking import CellRows, Ranking
 
 MISSING = "–"
 TIED = "≈"
@@ -96,7 +96,7 @@ def _decimals(value: float) -> int:
     return 3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
 
 
-def _numbers(header: str, values: Sequence[float | None], lines: list[Line]) -> Column:
+def _numbers(header: str, values: Sequence[float | None], lines: list[CellRows]) -> Column:
     """With the same decimals throughout, so that the digits line up."""
     sizes = [abs(value) for value in values if isinstance(value, float) and value != math.inf]
     decimals = max(_decimals(max(sizes)), min(1, _decimals(min(sizes)))) if sizes else None
@@ -125,20 +125,20 @@ def _scores(ranking: Ranking, brief: bool) -> list[Column]:
             f"{text} [{', '.join(number(b, decimals, sign) for b in bounds)}]" if bounds else text
         )
 
-    def score(line: Line) -> str:
+    def score(line: CellRows) -> str:
         return estimate(line.value(metric), line.interval(metric)) if line.done else line.status
 
-    def spread(line: Line) -> str:
+    def spread(line: CellRows) -> str:
         return "" if line.spread(metric) is None else number(line.spread(metric), decimals)
 
-    def gap(line: Line) -> str:
+    def gap(line: CellRows) -> str:
         if line not in ranked or len(ranked) < 2:
             return ""
         return (
             "best" if line is lines[0] else estimate(ranking.gap(line), ranking.paired(line), "+")
         )
 
-    makers: list[tuple[str, Callable[[Line], str]]]
+    makers: list[tuple[str, Callable[[CellRows], str]]]
     makers = [(words(metric), score), ("seed sd", spread), ("from best", gap)]
     return [Column(header, cells) for header, make in makers if any(cells := [*map(make, lines)])]
 

@@ -15,15 +15,15 @@ from lmlab.report.wrapping import SPEC_PARTS, WORDS, wrap
 _NARROWEST_SPEC = 10
 
 
-def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
+def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
     """Where room is short: tighten, then move metrics to a block below, then fold the specs."""
     width = width or shutil.get_terminal_size().columns
-    sheet = Table.of(ranking, confounds, every_metric=False, bounds=False)
+    table = Table.of(ranking, confounds, every_metric=False, bounds=False)
     keys, scores, others = (
         [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
-        for group in (sheet.keys, sheet.scores, sheet.others)
+        for group in (table.keys, table.scores, table.others)
     )
-    heading = [sheet.title]
+    heading = [table.title]
     if not _fits(_tight(keys + scores + others), 1, width) or not _fits(keys + scores, 2, width):
         shared = [c for c in keys if c.is_spec and len(set(c.cells)) == 1]
         heading += [f"{column.header} {column.cells[0]}" for column in shared]
@@ -38,7 +38,7 @@ def table(ranking: Ranking, width: int | None, confounds: bool) -> str:
                 blocks.append(keys)
             blocks[-1] = [*blocks[-1], column]
     parts = [_paragraphs(heading, width), *(_block(block, width) for block in blocks)]
-    parts.append(_paragraphs(sheet.notes, width))
+    parts.append(_paragraphs(table.notes, width))
     return "\n\n".join("\n".join(line.rstrip() for line in part) for part in parts if part)
 
 

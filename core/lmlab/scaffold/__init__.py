@@ -61,12 +61,12 @@ def _refuse_taken(name: str, kind: Kind, module: str) -> None:
         raise InputError(
             f"'{name}' stands for the components that are in no package; choose another"
         )
-    for entry in registry.matches(name, registry.FLAGS[kind], wait=False):
+    for entry in registry.matches(name, registry.FLAGS[kind]):
         if entry.package != name:
             raise InputError(f"{entry.package} has a {entry.record.kind} '{name}'; choose another")
     owners = {p.package for p in registry.plugins() if p.module.partition(".")[0] == module}
     for other in metadata.distributions(name=name):
         if other.name == registry.OWN or other.name not in owners:
             raise InputError(f"'{name}' would replace the package {other.name}; choose another")
-    for owner in owners - {name}:
-        raise InputError(f"the package {owner} has the module {module}; choose another name")
+    if others := sorted(owners - {name}):
+        raise InputError(f"the package {others[0]} has the module {module}; choose another name")

@@ -11,10 +11,11 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
+from lmlab.base.environment import environment_variable
 from lmlab.base.errors import InputError, LmlabError
 
 T = TypeVar("T")
@@ -23,16 +24,14 @@ Work = Mapping[int, Callable[[], T]]
 
 def on_joblib(work: Work[T], jobs: int, threads: int) -> Iterator[tuple[int, T | None]]:
     from joblib import Parallel, delayed, parallel_config
-    from joblib.externals.loky import get_reusable_executor
-    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    # joblib replaces a worker that has grown, as on importing torch. No work is lost by it.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     waiting = dict(work)
     start: Any = {"initializer": _serve, "initargs": (os.getpid(),)}
 
     def attempt(keys: list[int]) -> Iterator[tuple[int, T]]:
-        with parallel_config("loky", inner_max_num_threads=threads):
+        with parallel_config("loky", inner_max_num_threads=threads), warnings.catch_warnings():
+            # joblib replaces a worker that has grown, as on importing torch. No work is lost by it.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
             size = max(2, min(jobs, len(work)))  # with 1, joblib would stay in this process
             parallel = Parallel(size, return_as="generator_unordered", batch_size=1, **start)
             with _quiet_children():
@@ -45,25 +44,31 @@ def on_joblib(work: Work[T], jobs: int, threads: int) -> Iterator[tuple[int, T |
         while waiting:
             try:
                 yield from attempt(list(waiting))
-            except TerminatedWorkerError:  # those that were running go alone, to find the killer
+            except BrokenExecutor:
+                # Retry each interrupted cell by itself, to see which one crashed its worker.
                 for key in list(waiting)[:jobs]:
                     try:
                         yield from attempt([key])
-                    except TerminatedWorkerError:
+                    except BrokenExecutor:
                         del waiting[key]
                         yield key, None
-    finally:  # workers that lived on would run old code after an edit
-        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    finally:
+        _stop_joblib_workers()
+
+
+def _stop_joblib_workers() -> None:
+    """Workers that lived on would run old code after an edit. joblib has no public way to."""
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 @contextmanager
 def _quiet_children() -> Iterator[None]:
     """Processes started in this block inherit two settings that keep Ctrl-C from filling the
     screen: they ignore it, even while they import, and they clean up without a warning."""
-    filters = os.environ.get("PYTHONWARNINGS", "")
-    with ExitStack() as stack:
-        os.environ["PYTHONWARNINGS"] = f"{filters},ignore:resource_tracker:UserWarning"
-        stack.callback(os.environ.update, PYTHONWARNINGS=filters)
+    filters = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker:UserWarning"
+    with environment_variable("PYTHONWARNINGS", filters), ExitStack() as stack:
         with suppress(ValueError):  # only the main thread may set a handler
             stack.callback(
                 signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -93,12 +98,14 @@ def on_dask(work: Work[T], scheduler: str) -> Iterator[tuple[int, T | None]]:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise InputError("--scheduler needs Dask: install lmlab's [cluster] extra") from None
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # faults are reported below
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-    with client:
+    with ExitStack() as stack:
+        log = logging.getLogger("distributed.client")
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)  # faults are reported below
+        try:
+            client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
         if not client.nthreads():
             print(f"waiting for a worker to join {scheduler}", file=sys.stderr)
         killed: list[int] = []

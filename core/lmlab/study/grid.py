@@ -1,6 +1,6 @@
 """From specs to the cells of a sweep, checked before any training."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 from lmlab.base.errors import InputError, Unfit
 from lmlab.catalog import options, specs
 from lmlab.catalog.specs import Choice, Specs, choices, defaults
-from lmlab.components.component import Component
+from lmlab.components.component import Component, family, methods
 from lmlab.components.corpus import Corpus
 from lmlab.components.models import Model
+from lmlab.components.tokenizer import WrappingTokenizer
+from lmlab.components.trainable import source_of
 from lmlab.evaluation.evaluator import Evaluator
 from lmlab.report.rows import OWN_TOKENIZER
-from lmlab.trained.model import Config
+from lmlab.trained.config import Config
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Cell:
     corpus: Corpus
     config: Config
     split: str
+    """`all` where a saved model is evaluated on the whole of one file."""
     evaluators: list[Choice]
     skipped: dict[str, str] = field(default_factory=dict)
     """By evaluator label, why it doesn't fit."""
@@ -58,15 +61,12 @@ class Grid:
         specs.check_size(size, "the sweep")
         return grid
 
+    def fitted(self) -> list[Component]:
+        return to_fit(self.tokenizers, self.models)
+
     def components(self) -> list[Component]:
-        chosen = self.corpora + self.tokenizers + self.models
-        found = [choice.component for choice in chosen + (self.evaluators or defaults("evaluator"))]
-        for tokenizer, model in product(self.tokenizers, self.models):
-            try:
-                found.append(model.component.tokenizer(tokenizer.component))
-            except Unfit as error:
-                raise InputError(f"{model.label}: {error}") from None
-        return found
+        chosen = self.corpora + self.tokenizers + (self.evaluators or defaults("evaluator"))
+        return [choice.component for choice in chosen] + self.fitted()
 
     def cells(self, corpus: Choice, labelled: bool, split: str) -> list[Cell]:
         """Those of one corpus, tokenizer by tokenizer."""
@@ -82,9 +82,24 @@ class Grid:
         return list(cells.values())
 
 
+def to_fit(tokenizers: Sequence[Choice], models: Sequence[Choice]) -> list[Component]:
+    """Every tokenizer and model that gets a stage: those given, their parts and their sources."""
+    found: list[Any] = [choice.component for choice in (*tokenizers, *models)]
+    for tokenizer, model in product(tokenizers, models):
+        try:
+            found.append(methods(model.component).tokenizer(tokenizer.component))
+        except Unfit as error:
+            raise InputError(f"{model.label}: {error}") from None
+    for component in found:  # the list grows as parts are found
+        if isinstance(component, Model | WrappingTokenizer):
+            found += methods(component).parts()
+    found = list({(type(one), repr(one)): one for one in found}.values())
+    return found + [source for one in found if (source := source_of(one, found))]
+
+
 def config(corpus: Choice, tokenizer: Choice, model: Choice | None, seed: int) -> Config:
     given = tokenizer.component
-    own = model and not any(m is given for m in model.component.tokenizer(given).family())
+    own = model and not any(m is given for m in family(methods(model.component).tokenizer(given)))
     labels = {
         "corpus": corpus.label,
         "tokenizer": OWN_TOKENIZER if own else tokenizer.label,
@@ -104,7 +119,7 @@ def pair(
     model = config.model
     candidates = evaluators or defaults("evaluator")
     chosen = [e for e in candidates if fitted or bool(e.component.needs) == bool(model)]
-    unfit = None if fitted or not model else model.unfit(corpus, labelled)
+    unfit = None if fitted or not model else methods(model).unfit(corpus, labelled)
     reasons = {e.label: unfit or _misfit(e.component, model, corpus, labelled) for e in chosen}
     if not evaluators:  # a default that doesn't fit is left out, unless none fits
         offered = [e for e in chosen if model and e.component.needs & model.offers]
@@ -118,7 +133,7 @@ def _misfit(
     if evaluator.needs and not (model and evaluator.needs & model.offers):
         name = options.name_of(model) if model else "a tokenizer"
         return f"{name} has no {' or '.join(sorted(evaluator.needs, reverse=True))}"
-    return evaluator.unfit(corpus, labelled)
+    return methods(evaluator).unfit(corpus, labelled)
 
 
 def require_a_fit(cells: Iterable[Cell]) -> None:

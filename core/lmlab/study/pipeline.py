@@ -1,10 +1,11 @@
-"""The stages from a corpus to a trained model, wired together for one run.
+"""The one way to fit: the stages from a corpus's text to a trained model.
 
-A stage reads large inputs through `fresh()`: a copy-on-write map of its own, whose pages leave the
-process when the stage ends, and whose changes reach no other cell.
+`run` and `fit` keep the stages in the workspace. `check` keeps the same stages in memory.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,173 +14,155 @@ import numpy as np
 from lmlab.arrays.arrayfile import RaggedFile
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
-from lmlab.components import splits
-from lmlab.components.corpus import Corpus
-from lmlab.components.models import FittedModel, Model, TrainingData
-from lmlab.components.splits import Lone, Splits
-from lmlab.components.tokenizer import FittedTokenizer, Tokenizer, checked
+from lmlab.components.component import Component, methods
+from lmlab.components.fitted_models import FittedModel
+from lmlab.components.models import Model, TrainingData, fit_model
+from lmlab.components.tokenizer import FittedTokenizer, Tokenizer, WrappingTokenizer, checked
+from lmlab.components.trainable import source_of
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
-from lmlab.trained.model import Config, TrainedModel
+from lmlab.study.texts import Texts
+from lmlab.trained.config import Config
+from lmlab.trained.model import TrainedModel
 from lmlab.trained.speller import Speller
-from lmlab.workspace.keys import Keys
-from lmlab.workspace.stage import Stage
-from lmlab.workspace.store import Store
+from lmlab.workspace.stage import Stage, Step, randomness, stage_of
+
+_HELD = 16  # cells come tokenizer by tokenizer, so only the last few stages are worth holding
 
 
 @dataclass(frozen=True)
-class Pipeline:
-    """The stages of one cell, none of them run yet."""
+class Shared:
+    """What the cells of one run share."""
 
-    config: Config
-    corpus: Corpus
-    text: Stage[Splits]
-    tokenizer: Stage[FittedTokenizer]
-    model: Stage[FittedModel] | None
-    speller: Stage[Speller] | None
+    sweep: Sequence[Component] = ()
+    """Its tokenizers and models, of which some may be derived from others."""
+    stages: dict[Any, Stage[Any]] = field(default_factory=dict)
+
+
+class Pipeline:
+    """The stages of one cell. None of them runs until its value is needed."""
+
+    def __init__(self, texts: Texts, config: Config, shared: Shared | None = None) -> None:
+        self.config, self._shared = config, shared or Shared()
+        held_out = config.model and _needs_valid(config.model)
+        self.texts = texts.with_valid if held_out else texts
+        self.context = replace(texts.context, seed=config.seed)
+        self._tokenizer = config.effective_tokenizer
+        self.tokenizer = self._fit_tokenizer(self._tokenizer)
+        self.model = self._fit_model(config.model) if config.model else None
+        scores_lines = config.model and "line scores" in config.model.offers
+        self.speller = self._fit_speller() if scores_lines else None
 
     @property
     def stages(self) -> list[Stage[Any]]:
-        stages: list[Stage[Any] | None] = [self.text, self.tokenizer, self.speller, self.model]
-        return [stage for stage in stages if stage]
+        """All that an evaluation depends on."""
+        fits: list[Stage[Any] | None] = [self.tokenizer, self.speller, self.model]
+        return [*dict.fromkeys(self.texts.holders.values()), *filter(None, fits)]
 
+    @cached_property
     def trained(self) -> TrainedModel:
         return TrainedModel(
             self.config,
-            self.corpus.cleaning,
-            self.text.value["train"].lexicon,
+            methods(self.texts.corpus).cleaning,
+            self.texts.splits["train"].lexicon,
             self.tokenizer.value,
             self.model.value if self.model else FittedModel(),
             self.speller.value if self.speller else None,
+            self.texts.training_lines.value,
         )
 
+    def fresh_tokens(self, split: str) -> Tokens:
+        return self.tokens(split).fresh()
 
-class Stages:
-    """Makes stages, and hands out the same one again to the cells that share it."""
-
-    def __init__(
-        self, store: Store, context: Context, identities: Keys, sweep: list[Tokenizer]
-    ) -> None:
-        self.store = store
-        self.context = context
-        self.identities = identities
-        self.sweep = sweep
-        self._texts: dict[Any, Stage[Splits]] = {}
-        self._recent: dict[Any, Stage[Any]] = {}
-
-    def chain(self, corpus: Corpus, config: Config, lone: Lone = "split") -> Pipeline:
-        context = replace(self.context, seed=config.seed)
-        text, tokenizer, model = self.text(corpus, lone), config.effective_tokenizer, config.model
-        if model and model.tunes() and text.value.valid is None:
-            text = self._held_out(text)
-        fitted = self._tokenizer(text, tokenizer, context)
-        if model is None:
-            return Pipeline(config, corpus, text, fitted, None, None)
-        train = self.tokens(text, tokenizer, "train", context, training=tokenizer.regularizes())
-        speller = self._speller(train, fitted) if "line scores" in model.offers else None
-        return Pipeline(
-            config, corpus, text, fitted, self._model(text, tokenizer, model, context), speller
+    def tokens(self, split: str, for_training: bool = False) -> Stage[Tokens]:
+        text, tokenizer = self.texts.split(split), self.tokenizer
+        seed = (
+            self.context.seed if for_training and methods(self._tokenizer).regularizes() else None
         )
 
-    def text(self, corpus: Corpus, lone: Lone = "split") -> Stage[Splits]:
-        def build(folder: Path, context: Context) -> None:
-            read = splits.read(corpus, lone, context)
-            self.identities.check_files(corpus)
-            read.save(folder)
+        def encode(context: Context) -> Tokens:
+            rng = None if seed is None else np.random.default_rng(seed)
+            return _encode(tokenizer.value, text.fresh(), rng, context)
 
-        once = None if corpus.repeats() else self.identities.unique
-        recipe = [self.identities.of(corpus), lone, once]
-        stage = Stage(self.store, self.context, "text", recipe, [], build, Splits.load)
-        return self._texts.setdefault(repr(recipe), stage)
+        return self._stage("tokens", self._tokenizer, [text, tokenizer], encode, Tokens.load, seed)
 
-    def tokens(
-        self,
-        text: Stage[Splits],
-        tokenizer: Tokenizer,
-        split: str,
-        context: Context,
-        training: bool = False,
-    ) -> Stage[Tokens]:
-        fitted = self._tokenizer(text, tokenizer, context)
+    def _fit_tokenizer(self, tokenizer: Tokenizer) -> Stage[FittedTokenizer]:
+        train = self.texts.split("train")
+        wrapped = methods(tokenizer).parts() if isinstance(tokenizer, WrappingTokenizer) else ()
+        parts = list(map(self._fit_tokenizer, wrapped))
 
-        def build(folder: Path, context: Context) -> None:
-            rng = np.random.default_rng(context.seed) if training else None
-            encoded = _encode(fitted.value, text.fresh()[split], rng, context)
-            self.identities.check_files(tokenizer)
-            encoded.save(folder)
+        def fit(context: Context) -> FittedTokenizer:
+            if source := source_of(tokenizer, self._shared.sweep):
+                return methods(tokenizer).derive(self._fit_tokenizer(source).value)
+            if isinstance(tokenizer, WrappingTokenizer):
+                return tokenizer.wrap([part.fresh() for part in parts], train.fresh(), context)
+            return tokenizer.fit(train.fresh(), context)
 
-        recipe = [self.identities.of(tokenizer), split, context.seed if training else None]
-        return self._shared(context, "tokens", recipe, [text, fitted], build, Tokens.load)
+        load, settings = methods(tokenizer).load, randomness(tokenizer, self.context)
+        return self._stage("tokenizer", tokenizer, [train, *parts], fit, load, settings)
 
-    def _held_out(self, text: Stage[Splits]) -> Stage[Splits]:
-        def build(folder: Path, context: Context) -> None:
-            splits.hold_out(text.fresh(), context).save(folder)
+    def _fit_speller(self) -> Stage[Speller]:
+        train, tokenizer = self.tokens("train", for_training=True), self.tokenizer
 
-        recipe = ["held out", text.recipe[0]]
-        stage = Stage(self.store, self.context, "text", recipe, [text], build, Splits.load)
-        return self._texts.setdefault(text, stage)
+        def fit(context: Context) -> Speller:
+            return Speller.fit(train.fresh(), tokenizer.value.vocabulary, context)
 
-    def _tokenizer(
-        self, text: Stage[Splits], tokenizer: Tokenizer, context: Context
-    ) -> Stage[FittedTokenizer]:
-        def build(folder: Path, local: Context) -> None:
-            if source := tokenizer.source(self.sweep):
-                fitted = tokenizer.derive(self._tokenizer(text, source, context).value)
-            else:
-                fitted = tokenizer.fit(text.fresh()["train"], local)
-            self.identities.check_files(tokenizer)
-            fitted.save(folder)
+        return self._stage("speller", self._tokenizer, [train, tokenizer], fit, Speller.load)
 
-        recipe = self.identities.recipe(tokenizer, context)
-        return self._shared(context, "tokenizer", recipe, [text], build, tokenizer.load)
+    def _fit_model(self, model: Model) -> Stage[FittedModel]:
+        tuned = methods(model).tunes() and bool(self.texts.splits.valid or _needs_valid(model))
+        train = self.tokens("train", for_training=True)
+        valid = self.tokens("valid") if tuned else None
+        parts = list(map(self._fit_model, methods(model).parts()))
 
-    def _speller(self, train: Stage[Tokens], tokenizer: Stage[FittedTokenizer]) -> Stage[Speller]:
-        def build(folder: Path, context: Context) -> None:
-            Speller.fit(train.fresh(), tokenizer.value.vocabulary, context).save(folder)
-
-        inputs: list[Stage[Any]] = [train, tokenizer]
-        return self._shared(self.context, "speller", train.recipe[0], inputs, build, Speller.load)
-
-    def _model(
-        self, text: Stage[Splits], tokenizer: Tokenizer, model: Model, context: Context
-    ) -> Stage[FittedModel]:
-        fitted = self._tokenizer(text, tokenizer, context)
-        train = self.tokens(text, tokenizer, "train", context, training=tokenizer.regularizes())
-        valid = [self.tokens(text, tokenizer, "valid", context)] if model.tunes() else []
-        parts = [self._model(text, tokenizer, part, context) for part in model.parts()]
-
-        def build(folder: Path, context: Context) -> None:
+        def fit(context: Context) -> FittedModel:
+            if source := source_of(model, self._shared.sweep):
+                return methods(model).derive(self._fit_model(source).fresh())
             data = TrainingData(
-                fitted.value.vocabulary,
+                self.tokenizer.value.vocabulary,
                 train.fresh(),
-                valid[0].fresh() if valid else None,
-                text.value["train"].labels,
-                text.value["valid"].labels if valid else None,
+                valid.fresh() if valid else None,
+                self.texts.splits["train"].labels,
+                self.texts.splits["valid"].labels if valid else None,
                 [part.value for part in parts],
             )
-            result = model.fit(data, context)
-            self.identities.check_files(model)
-            result.save(folder)
+            return fit_model(model, data, context)
 
         def load(folder: Path) -> FittedModel:
-            loaded = model.load(folder)
-            loaded.use(context)
+            loaded = methods(model).load(folder)
+            loaded.use(replace(self.context, vocabulary_size=len(self.tokenizer.value.vocabulary)))
             return loaded
 
-        recipe = self.identities.recipe(model, context)
-        inputs: list[Stage[Any]] = [text, fitted, train, *valid, *parts]
-        return Stage(self.store, context, "model", recipe, inputs, build, load)
+        inputs: list[Stage[Any]] = [self.texts.split("train"), self.tokenizer, train, *parts]
+        inputs += [self.texts.split("valid"), valid] if valid else []
+        settings = randomness(model, self.context)
+        step = Step("model", model, inputs, fit, load, self.context, settings)
+        return stage_of(step, self.texts.workspace)  # not held, since a model may fill the memory
 
-    def _shared(
-        self, context: Context, name: str, recipe: Any, inputs: list[Stage[Any]], *steps: Any
+    def _stage(
+        self,
+        name: str,
+        tokenizer: Tokenizer,
+        inputs: list[Stage[Any]],
+        compute: Callable[[Context], Any],
+        load: Callable[[Path], Any],
+        settings: Any = None,
     ) -> Stage[Any]:
-        """Cells come tokenizer by tokenizer, so only the last few stages are worth holding."""
-        key = name, repr(recipe), *inputs
-        stage = self._recent.pop(key, None)
-        self._recent[key] = stage or Stage(self.store, context, name, recipe, inputs, *steps)
-        if len(self._recent) > 12:
-            del self._recent[next(iter(self._recent))]
-        return self._recent[key]
+        """The same stage that an earlier cell got, if it is still held."""
+        held, key = (
+            self._shared.stages,
+            (name, type(tokenizer), repr([tokenizer, settings]), *inputs),
+        )
+        files: list[Path] | None = None if name == "tokenizer" else []  # only its fit reads them
+        step = Step(name, tokenizer, inputs, compute, load, self.context, settings, files)
+        held[key] = held.pop(key) if key in held else stage_of(step, self.texts.workspace)
+        if len(held) > _HELD:
+            del held[next(iter(held))]
+        return held[key]
+
+
+def _needs_valid(model: Model) -> bool:
+    return methods(model).needs_valid() or any(map(_needs_valid, methods(model).parts()))
 
 
 def _encode(

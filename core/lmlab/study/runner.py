@@ -1,90 +1,133 @@
-"""Running one cell: the same code in this process, in a joblib worker and on a cluster."""
+"""The one way to evaluate: the same code for a sweep on any worker, and for a saved model."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from lmlab.base.context import Context
-from lmlab.components.tokenizer import Tokenizer
+from lmlab.base.errors import InputError, Unfit, explain
+from lmlab.catalog.specs import Choice
+from lmlab.components.component import Component
+from lmlab.components.corpus import Corpus
+from lmlab.components.splits import Splits
+from lmlab.data.tokens import Tokens
 from lmlab.evaluation.evaluator import Evaluator, Trial
 from lmlab.evaluation.measurement import Measurement
+from lmlab.report.rows import Row
 from lmlab.study.grid import Cell
-from lmlab.study.pipeline import Pipeline, Stages
-from lmlab.study.rows import Finding
-from lmlab.workspace.keys import Keys
-from lmlab.workspace.stage import Stage
-from lmlab.workspace.store import Store
+from lmlab.study.pipeline import Pipeline, Shared
+from lmlab.study.rows import make_row
+from lmlab.study.texts import Texts
+from lmlab.trained.model import TrainedModel
+from lmlab.workspace.stage import Stage, Step, Workspace, randomness, stage_of
 
 
 @dataclass(frozen=True)
 class Runner:
-    store: Store
     context: Context
-    identities: Keys
-    sweep: list[Tokenizer]
+    workspace: Workspace | None = None
+    sweep: list[Component] = field(default_factory=list)
+    """The tokenizers and models of the run."""
     debug: bool = False
     """Let a cell's exception through, in place of a `failed` row."""
 
-    @cached_property
-    def stages(self) -> Stages:
-        return Stages(self.store, self.context, self.identities, self.sweep)
+    def texts(self, corpus: Corpus, cut: bool = True) -> Texts:
+        """Each corpus is read once."""
+        key = type(corpus), repr(corpus), cut
+        if key not in self._texts:
+            self._texts[key] = Texts.read(corpus, cut, self.context, self.workspace)
+        return self._texts[key]
 
-    def run(self, cell: Cell) -> list[Finding]:
-        """One finding for each of the cell's evaluators."""
-        chain: Pipeline | None = None
-        findings = []
+    def pipeline(self, cell: Cell) -> Pipeline:
+        return Pipeline(self.texts(cell.corpus), cell.config, self._shared)
+
+    def run(self, cell: Cell, given: "Given | None" = None) -> list[Row]:
+        """One row for each of the cell's evaluators. Unless a model is `given`, it is fitted."""
+        fitted: Pipeline | Given | None = given
+        rows = []
         for choice in cell.evaluators:
             if reason := cell.skipped.get(choice.label):
-                findings.append(Finding("skipped", reason))
+                rows.append(make_row(cell, choice, "skipped", reason=reason))
                 continue
             try:
-                chain = chain or self.stages.chain(cell.corpus, cell.config)
-                findings.append(self._evaluate(cell, chain, choice.component))
+                fitted = fitted or self.pipeline(cell)
+                rows.append(self._evaluate(cell, fitted, choice))
+            except Unfit as error:
+                rows.append(make_row(cell, choice, "skipped", reason=explain(error)))
             except (Exception, SystemExit) as error:
-                findings.append(Finding.of_error(error))
-                if self.debug and findings[-1].status == "failed":
+                if self.debug:
                     raise
-        return findings
+                cause = {"input_error": isinstance(error, InputError)}
+                rows.append(
+                    make_row(cell, choice, "failed", reason=explain(error), provenance=cause)
+                )
+        return rows
 
     def is_stored(self, cell: Cell, evaluator: Evaluator) -> bool:
-        chain = self.stages.chain(cell.corpus, cell.config)
-        entry = self._evaluation(cell, chain, evaluator).stored()
+        entry = self._evaluation(cell, self.pipeline(cell), evaluator).stored()
         return bool(entry and entry.is_whole())
 
-    def _evaluate(self, cell: Cell, chain: Pipeline, evaluator: Evaluator) -> Finding:
-        stage = self._evaluation(cell, chain, evaluator)
-        outcome = stage.value
-        entries = {step.name: step.stored() for step in (*chain.stages, stage)}
+    def _evaluate(self, cell: Cell, fitted: "Pipeline | Given", evaluator: Choice) -> Row:
+        stage = self._evaluation(cell, fitted, evaluator.component)
+        measurement = stage.value
+        timings: dict[str, float] = {}
+        for step in *fitted.stages, stage:
+            if entry := step.stored():
+                timings[step.name] = round(timings.get(step.name, 0) + entry.seconds, 4)
         provenance = {
-            "versions": self.identities.versions(cell.components),
-            "data_digest": chain.text.entry().digest,
-            "timings": {name: entry.seconds for name, entry in entries.items() if entry},
+            "timings": timings,
             "cached": not stage.built,
             "threads": self.context.threads,
             "device": self.context.device,
+            **measurement.facts,
         }
-        return Finding("ok", None, outcome, provenance)
+        return make_row(cell, evaluator, "ok", **measurement.fields, provenance=provenance)
 
-    def _evaluation(self, cell: Cell, chain: Pipeline, evaluator: Evaluator) -> Stage[Measurement]:
-        context = replace(self.context, seed=cell.config.seed)
-        tokenizer, model = cell.config.effective_tokenizer, cell.config.model
-        tokens = partial(self.stages.tokens, chain.text, tokenizer, context=context)
+    def _evaluation(
+        self, cell: Cell, fitted: "Pipeline | Given", evaluator: Evaluator
+    ) -> Stage[Measurement]:
+        def measure(context: Context) -> Measurement:
+            split = "train" if cell.split == "all" else cell.split
+            text = cell.corpus, fitted.texts.splits, split
+            trial = Trial(fitted.trained, *text, context, self.read_corpus, fitted.fresh_tokens)
+            with threadpool_limits(context.threads):
+                return Measurement.of(evaluator, trial)
 
-        def build(folder: Path, local: Context) -> None:
-            splits, trained = chain.text.value, chain.trained()
-            trial = Trial(
-                trained, cell.corpus, splits, cell.split, local, lambda s: tokens(s).fresh()
-            )
-            with threadpool_limits(local.threads):
-                outcome = Measurement.of(evaluator, trial)
-            self.identities.check_files(evaluator)
-            outcome.save(folder)
-
-        # Scoring runs the code of the corpus, tokenizer and model too, not only the evaluator's.
-        code = [self.identities.of(part) for part in (cell.corpus, tokenizer, model) if part]
-        recipe = [self.identities.recipe(evaluator, context), cell.split, code]
         # All seeds share a deterministic result, so it must not matter which of them came first.
-        own = replace(context, seed=0) if evaluator.deterministic else context
-        return Stage(self.store, own, "evaluation", recipe, chain.stages, build, Measurement.load)
+        context = replace(self.context, seed=0 if evaluator.deterministic else cell.config.seed)
+        settings: list[Any] = [cell.split, randomness(evaluator, context)]
+        if self.workspace:  # scoring runs the code of the corpus, tokenizer and model too
+            used = cell.corpus, cell.config.effective_tokenizer, cell.config.model
+            settings += [self.workspace.keys.of(part) for part in used if part]
+        how = fitted.stages, measure, Measurement.load, context, settings
+        return stage_of(Step("evaluation", evaluator, *how), self.workspace)
+
+    def read_corpus(self, corpus: Corpus) -> Splits:
+        """An evaluator's own corpus. Its files are in the evaluation's key, so it isn't stored."""
+        return self._in_memory.texts(corpus).splits
+
+    @cached_property
+    def _in_memory(self) -> "Runner":
+        return Runner(self.context) if self.workspace else self
+
+    @cached_property
+    def _texts(self) -> dict[Any, Texts]:
+        return {}
+
+    @cached_property
+    def _shared(self) -> Shared:
+        return Shared(self.sweep)
+
+
+@dataclass(frozen=True)
+class Given:
+    """A model that is trained already, in the place of the pipeline that would train one."""
+
+    trained: TrainedModel
+    texts: Texts
+    stages: tuple[Stage[Any], ...] = ()
+
+    def fresh_tokens(self, split: str) -> Tokens:
+        return self.trained.encode(self.texts.splits[split])

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from lmlab.base.errors import LmlabError, explain
 from lmlab.catalog import plugin_files
+from lmlab.components.component import family
+from lmlab.report.rows import Row
 from lmlab.study import backends
 from lmlab.study.grid import Cell
-from lmlab.study.rows import Finding
+from lmlab.study.rows import make_row
 from lmlab.study.runner import Runner
 
-Done = tuple[int, list[Finding]]  # a cell's index and its findings
+Done = tuple[int, list[Row]]  # a cell's index and its rows
 
 # The working folder, the thread limits and torch's generator belong to the whole process.
 _one_at_a_time = threading.Lock()
@@ -26,13 +28,15 @@ class _Job:
 
     plugins: list[Path]
     folder: Path
+    witness: Path
+    """An entry of the workspace, which a worker can see only if it shares that folder."""
     pickled: bytes
 
-    def __call__(self) -> list[Finding]:
+    def __call__(self) -> list[Row]:
         with _one_at_a_time:
             return self._run()
 
-    def _run(self) -> list[Finding]:
+    def _run(self) -> list[Row]:
         try:
             os.chdir(self.folder)  # paths in specs are relative to it
             plugin_files.import_files(self.plugins)
@@ -41,9 +45,9 @@ class _Job:
             raise LmlabError(
                 f"a worker lacks this run's code or files: {explain(error)}"
             ) from error
-        runner.identities.check_code(cell.components)
-        if not runner.stages.text(cell.corpus).stored():
-            raise LmlabError(f"a worker can't see the workspace {runner.store.workspace}")
+        runner.workspace.keys.check_code(cell.components)
+        if not self.witness.is_dir():
+            raise LmlabError(f"a worker can't see the workspace {runner.workspace.store.workspace}")
         return runner.run(cell)
 
 
@@ -64,22 +68,24 @@ def run_cells(
     quiet = replace(runner, context=replace(runner.context, show_progress=False))
     modules = {base.__module__ for part in _classes(cells) for base in part.__mro__}
     setting = [path for path, name in plugin_files.imported.items() if name in modules], Path.cwd()
+    witness = runner.texts(cells[0].corpus).holders["train"].entry().folder
     # The first cell of each tokenizer goes first, so that workers seldom wait for each other.
     turn: dict[int, int] = {}
     order = {}
     for index, cell in remote.items():
         order[index] = turn[id(cell.config.tokenizer)] = turn.get(id(cell.config.tokenizer), -1) + 1
     work = {
-        index: _Job(*setting, cloudpickle.dumps((quiet, remote[index])))
+        index: _Job(*setting, witness, cloudpickle.dumps((quiet, remote[index])))
         for index in sorted(remote, key=order.__getitem__)
     }
     if scheduler:
         finished = backends.on_dask(work, scheduler)
     else:
         finished = backends.on_joblib(work, jobs, runner.context.threads)
-    for index, findings in finished:
-        died = Finding("failed", "its process died, perhaps for lack of memory")
-        yield index, findings or [died] * len(cells[index].evaluators)
+    died = "its process died, perhaps for lack of memory"
+    for index, rows in finished:
+        cell = cells[index]
+        yield index, rows or [make_row(cell, one, "failed", reason=died) for one in cell.evaluators]
 
 
 def _needs_work(runner: Runner, cell: Cell) -> bool:
@@ -91,4 +97,4 @@ def _needs_work(runner: Runner, cell: Cell) -> bool:
 
 
 def _classes(cells: list[Cell]) -> set[type]:
-    return {type(member) for cell in cells for part in cell.components for member in part.family()}
+    return {type(member) for cell in cells for part in cell.components for member in family(part)}

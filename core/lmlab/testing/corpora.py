@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from lmlab.base import digests
+from lmlab.components.component import methods
 from lmlab.components.splits import NAMES
 from lmlab.testing.promise import Inapplicable, given, promise, require
 from lmlab.testing.subject import Subject
@@ -71,7 +72,7 @@ def supplies(subject: Subject) -> None:
         raise Inapplicable("it supplies no test items")
     for name in sorted(subject.component.supplies):
         with given(f"calling supply({name!r})"):
-            table = subject.component.supply(name)
+            table = methods(subject.component).supply(name)
             require(len(table), "it returned no rows")
             for row in table:
                 is_row = not isinstance(row, str) and all(isinstance(cell, str) for cell in row)

@@ -12,6 +12,7 @@ from lmlab.arrays.stored import save_in
 from lmlab.components.models import Capability
 from lmlab.evaluation.evaluator import Evaluation, Trial
 from lmlab.evaluation.measurement import Measurement
+from lmlab.study.runner import Runner
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same
 from lmlab.testing.subject import Subject
 from lmlab.testing.uniform import uniform_model
@@ -23,7 +24,9 @@ _KNOWN = {"bits_per_byte": 8.0, "perplexity": 256.0}
 def _trial(subject: Subject, needs: frozenset[Capability]) -> Trial:
     splits = subject.data.splits
     model = uniform_model(splits["train"], needs)
-    return Trial(model, subject.data.corpus, splits, splits.default, subject.context())
+    context = subject.context()
+    read = Runner(context).read_corpus
+    return Trial(model, subject.data.corpus, splits, splits.default, context, read)
 
 
 @lru_cache(maxsize=1)
@@ -93,10 +96,11 @@ def known_answers(subject: Subject) -> None:
 def storing(subject: Subject) -> None:
     """Its findings are the same after saving and loading."""
     with given("on the uniform model"):
-        outcome = Measurement.of(subject.component, _trial(subject, subject.component.needs))
-        save_in(subject.folder / "outcome", outcome)
+        measurement = Measurement.of(subject.component, _trial(subject, subject.component.needs))
+        save_in(subject.folder / "measurement", measurement)
         require(
-            Measurement.load(subject.folder / "outcome").fields == outcome.fields, "they differ"
+            Measurement.load(subject.folder / "measurement").fields == measurement.fields,
+            "they differ",
         )
 
 

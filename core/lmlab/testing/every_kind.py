@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from lmlab.catalog import options, registry, specs
+from lmlab.components.component import family, methods
 from lmlab.components.mixture import Mixture
 from lmlab.testing import second_process
 from lmlab.testing.promise import Broken, Inapplicable, given, promise, require, require_same
@@ -29,7 +30,9 @@ def options_round_trip(subject: Subject) -> None:
     if not isinstance(component, Mixture):
         spec = f"{registry.entry_of(type(component)).package}/{spec}"
     with given(f"reading {spec}"):
-        read = [choice.component for choice in specs.expand(spec, registry.FLAGS[component.kind])]
+        read = [
+            choice.component for choice in specs.expand(spec, registry.FLAGS[type(component).kind])
+        ]
         require(len(read) == 1, f"it stands for {len(read)} components")
         read.append(options.from_json(json.loads(json.dumps(options.to_json(component)))))
         for found in map(options.resolved, read):
@@ -40,7 +43,7 @@ def options_round_trip(subject: Subject) -> None:
 @promise("import only Record and hookimpl there and in its __init__.py; name classes by target")
 def light_manifest(subject: Subject) -> None:
     """Its manifest, which every command loads, imports nothing beyond the standard library."""
-    packages = {registry.package_of(type(member)) for member in subject.component.family()}
+    packages = {registry.package_of(type(member)) for member in family(subject.component)}
     manifests = [plugin.module for plugin in registry.plugins() if plugin.package in packages]
     if not manifests:
         raise Inapplicable("it is in no package")
@@ -68,7 +71,7 @@ def _require_same_results(ours: dict[str, Any], theirs: dict[str, Any] | str, ho
 )
 def seed_repeats(subject: Subject) -> None:
     """The same seed gives the same results in another process."""
-    if subject.component.kind == "corpus" and not subject.component.repeats():
+    if type(subject.component).kind == "corpus" and not methods(subject.component).repeats():
         raise Inapplicable("its repeats() is False, so it is read again in every run")
     ours = second_process.observe(subject)
     _require_same_results(ours, subject.elsewhere["repeated"], "in another process")
@@ -77,7 +80,7 @@ def seed_repeats(subject: Subject) -> None:
 @promise("set `deterministic: ClassVar[bool] = False`, or else one stored result serves all seeds")
 def deterministic(subject: Subject) -> None:
     """If it is declared deterministic, the seed changes nothing."""
-    if not all(member.deterministic for member in subject.component.family()):
+    if not all(member.deterministic for member in family(subject.component)):
         raise Inapplicable("it is not declared so")
     theirs = second_process.observe(replace(subject, seed=subject.seed + 1))
     _require_same_results(second_process.observe(subject), theirs, "with another seed")

@@ -5,7 +5,8 @@ from typing import cast
 import numpy as np
 
 from lmlab.arrays.kernels import Array
-from lmlab.components.models import Capability, FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import Capability
 from lmlab.data.tokens import START, Contexts, Tokens
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown
 from lmlab.testing.subject import Subject

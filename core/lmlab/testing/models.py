@@ -6,7 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from lmlab.arrays.kernels import Array, Matrix
-from lmlab.components.models import Capability, FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import Capability
 from lmlab.data import vectors
 from lmlab.testing.language_models import TOLERANCE
 from lmlab.testing.promise import Inapplicable, given, promise, require, require_same, shown

@@ -34,7 +34,7 @@ def is_fitted(subject: Subject) -> bool:
 
 def observe(subject: Subject, trained: TrainedModel | None = None) -> dict[str, Any]:
     """The component's results, each under a description of its input."""
-    kind = subject.component.kind
+    kind = type(subject.component).kind
     if not is_fitted(subject):
         return dict(_OBSERVERS[kind](subject))
     observer = tokenizers.observe if kind == "tokenizer" else models.observe

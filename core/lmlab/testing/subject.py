@@ -9,13 +9,16 @@ from typing import Any
 
 from lmlab.base.context import Context
 from lmlab.catalog import specs
+from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
-from lmlab.components.models import FittedModel, Model, TrainingData
+from lmlab.components.models import Model
 from lmlab.components.splits import Splits
 from lmlab.components.tokenizer import Tokenizer
 from lmlab.data.text import Text
-from lmlab.trained.model import Config, TrainedModel
-from lmlab.trained.speller import Speller
+from lmlab.study.pipeline import Pipeline
+from lmlab.study.texts import Texts
+from lmlab.trained.config import Config
+from lmlab.trained.model import TrainedModel
 
 MARKS = ["use <s> and </s> or <unk>", "<s>", "</s>", "[UNK] [CLS] <|endoftext|> Ġa ▁b ##c"]
 UNICODE = ["किताब पढ़ो", "a 1 猫", "ﬁ ² Ａ", "İstanbul'da ığdır", "no\u00a0break\u2028line"]
@@ -73,46 +76,26 @@ class Subject:
 
     @cached_property
     def _fit(self) -> TrainedModel | BaseException:
-        sample, labels = self.data, {"corpus": None, "tokenizer": None, "model": self.label}
-        if isinstance(self.component, Tokenizer):
-            config = Config(self.component, None, labels, self.seed)
-            train = Text.of([*sample.splits["train"], *(MARKS + UNICODE) * 5])
-            sample = replace(sample, splits=replace(sample.splits, train=train))
-        else:
-            model = (
-                self.component
-                if isinstance(self.component, Model)
-                else specs.one(None, "model").component
-            )
-            config = Config(sample.tokenizer, model, labels, self.seed)
         try:
-            return self.fit(config, sample)
+            return self._trained(self._config)
         except (Exception, SystemExit) as error:
             return error
 
-    def fit(self, config: Config, sample: Sample) -> TrainedModel:
-        """What a run does, but with no store between, so that saving is checked on its own."""
-        train = sample.splits["train"]
-        tokenizer = config.effective_tokenizer.fit(train, self.context())
-        trained = TrainedModel(config, sample.corpus.cleaning, train.lexicon, tokenizer)
-        if config.model is None:
-            return trained
-        tokens = trained.encode(train)
+    @property
+    def _config(self) -> Config:
+        labels = {"corpus": None, "tokenizer": None, "model": self.label}
+        if isinstance(self.component, Tokenizer):
+            return Config(self.component, None, labels, self.seed)
+        model = self.component if isinstance(self.component, Model) else None
+        model = model or specs.one(None, "model").component
+        return Config(self.data.tokenizer, model, labels, self.seed)
 
-        def fitted(model: Model) -> FittedModel:
-            data = TrainingData(trained.vocabulary, tokens, train_labels=train.labels)
-            if model.tunes():
-                valid = sample.splits["valid"]
-                data = replace(data, valid=trained.encode(valid), valid_labels=valid.labels)
-            data = replace(data, parts=[fitted(part) for part in model.parts()])
-            result = model.fit(data, self.context())
-            if not isinstance(result, FittedModel):
-                raise TypeError(f"fit returned {type(result).__name__}, not a FittedModel")
-            result.use(self.context())
-            return result
-
-        speller = Speller.fit(tokens, trained.vocabulary, self.context())
-        return replace(trained, fitted=fitted(config.model), speller=speller)
+    def _trained(self, config: Config) -> TrainedModel:
+        """What a run does, but in memory, so that saving is checked on its own."""
+        splits = self.data.splits
+        if isinstance(self.component, Tokenizer):
+            splits = replace(splits, train=Text.of([*splits["train"], *(MARKS + UNICODE) * 5]))
+        return Pipeline(Texts.given(self.data.corpus, splits, self.context()), config).trained
 
     def save(self) -> None:
         folder = self.folder / "saved"
@@ -122,13 +105,10 @@ class Subject:
 
     def load(self) -> TrainedModel:
         """What `save` wrote, perhaps in another process. The component itself is not fitted."""
-        loaded, sample = self.component.load(self.folder / "saved"), self.data
-        labels = {"corpus": None, "tokenizer": None, "model": self.label}
+        loaded, config = methods(self.component).load(self.folder / "saved"), self._config
         if isinstance(self.component, Tokenizer):
-            lexicon = sample.splits["train"].lexicon
-            config = Config(self.component, None, labels)
-            return TrainedModel(config, sample.corpus.cleaning, lexicon, loaded)
-        loaded.use(self.context())
-        config = Config(sample.tokenizer, self.component, labels)
-        bare = self.fit(Config(config.effective_tokenizer, None, labels), sample)
+            lexicon = self.data.splits["train"].lexicon
+            return TrainedModel(config, methods(self.data.corpus).cleaning, lexicon, loaded)
+        bare = self._trained(replace(config, tokenizer=config.effective_tokenizer, model=None))
+        loaded.use(replace(self.context(), vocabulary_size=len(bare.vocabulary)))
         return replace(bare, config=config, fitted=loaded)

@@ -17,8 +17,9 @@ from lmlab.base.errors import InputError, suggest
 from lmlab.catalog import plugin_files, registry, specs
 from lmlab.catalog.specs import Choice, Spec
 from lmlab.components import splits
-from lmlab.components.component import Component
+from lmlab.components.component import Component, methods
 from lmlab.data.text import Text
+from lmlab.study.texts import Texts
 from lmlab.testing import (
     corpora,
     evaluators,
@@ -64,13 +65,14 @@ def check(
     chosen = [choice for component in components for choice in _choices(component)]
     expected = expected or {}
     declared = {m.name for choice in chosen for m in getattr(choice.component, "metrics", ())}
-    for name in expected.keys() - declared:
-        raise InputError(f"there is no metric '{name}' to expect; {suggest(name, declared)}")
+    if unknown := sorted(expected.keys() - declared):
+        advice = suggest(unknown[0], declared)
+        raise InputError(f"there is no metric '{unknown[0]}' to expect; {advice}")
     with TemporaryDirectory(prefix="lmlab-", ignore_cleanup_errors=True) as root:
         sample = cache(lambda: _sample(corpus, tokenizer, Path(root)))
         subjects = []
         for choice in chosen:
-            data = None if choice.component.kind == "corpus" else _suited(sample(), choice)
+            data = None if type(choice.component).kind == "corpus" else _suited(sample(), choice)
             folder = Path(mkdtemp(dir=root))
             subjects.append(Subject(choice.label, choice.component, data, folder, expected))
         with threadpool_limits(1):
@@ -88,7 +90,7 @@ def assert_conforms(*components: str | Component, **how: Any) -> None:
 def _choices(given: str | Component) -> list[Choice]:
     """A name stands for every component that has it and takes the spec's options."""
     if isinstance(given, Component):
-        return specs.choices(given, registry.FLAGS[given.kind])
+        return specs.choices(given, registry.FLAGS[type(given).kind])
     if not isinstance(given, str):
         raise InputError(f"check takes a spec or a component object, not {given!r}")
     name = re.split("[:+]", given)[0]
@@ -107,24 +109,20 @@ def _choices(given: str | Component) -> list[Choice]:
 
 
 def _sample(corpus: Spec | None, tokenizer: Spec | None, folder: Path) -> Sample:
-    def one(spec: Spec | None, flag: str) -> Any:
-        first, *others = specs.choices(spec, flag) or specs.defaults(flag)
-        if others:
-            raise InputError(f"check takes one {flag} to fit with, not {len(others) + 1}")
-        return first.component
-
-    source = one(corpus, "corpus")
+    source = specs.one(corpus, "corpus", "check").component
     source = source.model_copy(update={"limit": source.limit or _TRAIN_LINES})
-    read = splits.read(source, "split", Context(threads=1, folder=folder))
+    read = Texts.read(source, True, Context(threads=1, folder=folder)).splits
     sizes = {"train": source.limit, read.default: _HELD_OUT_LINES}
     heads: Any = {k: read[k].take(np.arange(min(n, len(read[k])))) for k, n in sizes.items()}
     heads = {"valid": heads[read.default], "test": None, **heads}
-    return Sample(source, replace(read, **heads), one(tokenizer, "tokenizer"))
+    return Sample(
+        source, replace(read, **heads), specs.one(tokenizer, "tokenizer", "check").component
+    )
 
 
 def _suited(sample: Sample, choice: Choice) -> Sample:
     """The sample, with made-up labels if the component needs labels and the corpus has none."""
-    unfit = getattr(choice.component, "unfit", lambda corpus, labelled: None)
+    unfit = getattr(methods(choice.component), "unfit", lambda corpus, labelled: None)
     if not unfit(sample.corpus, sample.splits.labelled):
         return sample
     if reason := unfit(sample.corpus, True):
@@ -138,7 +136,7 @@ def _suited(sample: Sample, choice: Choice) -> Sample:
 
 
 def _verdicts(subject: Subject) -> Iterator[Verdict]:
-    kind, blocker = subject.component.kind, None
+    kind, blocker = type(subject.component).kind, None
     for promise in PROMISES[kind]:
         verdict = Verdict(subject.label, kind, promise.name, promise.text, "ok")
         try:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lmlab.components.component import methods
 from lmlab.components.tokenizer import FittedTokenizer, checked
 from lmlab.data.text import Text
 from lmlab.data.tokens import RESERVED, UNKNOWN, Tokens
@@ -112,7 +113,7 @@ def batching(subject: Subject) -> None:
 @promise("draw only from the rng that encode_for_training is given, and keep every character")
 def training_cuts(subject: Subject) -> None:
     """The cuts made for training spell the line too, and repeat with the seed."""
-    if not subject.component.regularizes():
+    if not methods(subject.component).regularizes():
         raise Inapplicable("it trains on the ordinary cuts")
     encode = subject.trained.tokenizer.encode_for_training
     for line in subject.lines:

@@ -2,27 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from lmlab.arrays.kernels import Array
 from lmlab.base.context import Context
-from lmlab.components.models import (
-    LANGUAGE_MODEL,
-    VECTORS,
-    Capability,
-    FittedLanguageModel,
-    LanguageModel,
-    TrainingData,
-)
+from lmlab.components.corpus import Corpus
+from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.models import LANGUAGE_MODEL, VECTORS, Capability, LanguageModel, TrainingData
+from lmlab.components.splits import Splits
 from lmlab.components.tokenizer import FittedTokenizer, Tokenizer
-from lmlab.data.cleaning import Cleaning
 from lmlab.data.text import Text
 from lmlab.data.tokens import RESERVED, START, Contexts, Tokens
 from lmlab.data.vocabulary import Vocabulary
-from lmlab.trained.model import Config, TrainedModel
-from lmlab.trained.speller import Speller
+from lmlab.study.pipeline import Pipeline
+from lmlab.study.texts import Texts
+from lmlab.trained.config import Config
+from lmlab.trained.model import TrainedModel
 
 # UTF-8 never holds the bytes FE and FF. With the end and the unknown token, 256 ids can follow.
 _BYTES = 254
@@ -75,6 +72,13 @@ class _UniformClasses(_Uniform):
     offers: ClassVar[frozenset[Capability]] = frozenset({"class scores"})
 
 
+class _NoCorpus(Corpus):
+    """Stands for the corpus of text that is in memory already."""
+
+    def splits(self) -> dict[str, Any]:
+        return {}
+
+
 def uniform_model(train: Text, needs: Iterable[Capability] = LANGUAGE_MODEL) -> TrainedModel:
     """A model of bytes for testing evaluators, with as little more than `needs` as can be.
 
@@ -83,11 +87,5 @@ def uniform_model(train: Text, needs: Iterable[Capability] = LANGUAGE_MODEL) -> 
     models = [_Uniform(), _UniformVectors(), _UniformClasses()]
     model = next((model for model in models if model.offers & set(needs)), None)
     labels = {"corpus": None, "tokenizer": "bytes", "model": "the uniform model" if model else None}
-    context = Context(threads=1)
-    tokenizer = _Bytes().fit(train, context)
-    bare = Config(_Bytes(), model, labels), Cleaning(), train.lexicon, tokenizer
-    if model is None:
-        return TrainedModel(*bare)
-    data = TrainingData(tokenizer.vocabulary, tokenizer.encode(train), train_labels=train.labels)
-    speller = Speller.fit(data.train, data.vocabulary, context)
-    return TrainedModel(*bare, model.fit(data, context), speller)
+    texts = Texts.given(_NoCorpus(), Splits(train), Context(threads=1))
+    return Pipeline(texts, Config(_Bytes(), model, labels)).trained

@@ -1,7 +1,7 @@
 """A model that takes text: the cleaning, tokenizer, speller and fitted model together."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,39 +13,29 @@ from pydantic import ValidationError
 from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array, Matrix
 from lmlab.arrays.strings import Strings
-from lmlab.base.errors import InputError, Unfit
+from lmlab.base.context import Context
+from lmlab.base.errors import InputError, LmlabError, Unfit, explain
 from lmlab.catalog import specs
+from lmlab.components.component import methods
 from lmlab.components.exporter import Exporter
-from lmlab.components.models import Capability, FittedLanguageModel, FittedModel, Model
-from lmlab.components.tokenizer import FittedTokenizer, Tokenizer, checked
+from lmlab.components.fitted_models import FittedLanguageModel, FittedModel
+from lmlab.components.models import Capability
+from lmlab.components.tokenizer import FittedTokenizer, checked
 from lmlab.data import vectors
 from lmlab.data.cleaning import Cleaning
-from lmlab.data.files import read_blocks, replacing
+from lmlab.data.files import read_blocks
+from lmlab.data.line_set import LineSet
+from lmlab.data.outputs import replacing
 from lmlab.data.text import Lexicon, Text
 from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
-from lmlab.trained import scoring
+from lmlab.trained import model_folder, scoring
+from lmlab.trained.config import Config
 from lmlab.trained.sampling import Sampling
 from lmlab.trained.speller import Speller
 
 Lines = str | Iterable[str] | Text
 """One line, many lines, or text that is clean already."""
-
-
-@dataclass(frozen=True)
-class Config:
-    """The components that a model was made from."""
-
-    tokenizer: Tokenizer
-    """As given; the model may have replaced it with its own."""
-    model: Model | None
-    labels: dict[str, str | None]
-    """The specs of the corpus, tokenizer and model, as the user wrote them."""
-    seed: int = 0
-
-    @property
-    def effective_tokenizer(self) -> Tokenizer:
-        return self.model.tokenizer(self.tokenizer) if self.model else self.tokenizer
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +47,37 @@ class TrainedModel:
     tokenizer: FittedTokenizer
     fitted: FittedModel = field(default_factory=FittedModel)
     speller: Speller | None = None
+    training_lines: LineSet | None = None
+    """None for a folder of format 1, which didn't record them."""
+    inputs: tuple[Path, ...] = ()
+    """The files or the folder that it came from, which no output may replace."""
+
+    @classmethod
+    def load(cls, path: Path, context: Context) -> "TrainedModel":
+        manifest = model_folder.read_manifest(path)
+
+        def optional(name: str, load: Callable[[Path], Any]) -> Any:
+            return load(path / name) if f"{name}/fields.json" in manifest["files"] else None
+
+        try:
+            config = Config.from_json(manifest)
+            tokenizer = methods(config.effective_tokenizer).load(path / "tokenizer")
+            fitted = methods(config.model).load(path / "model") if config.model else FittedModel()
+            fitted.use(replace(context, vocabulary_size=len(tokenizer.vocabulary)))
+            return cls(
+                config,
+                Cleaning(**manifest["cleaning"]),
+                Lexicon.load(path / "lexicon"),
+                tokenizer,
+                fitted,
+                optional("speller", Speller.load),
+                optional("training-lines", LineSet.load),
+                (path.absolute(),),
+            )
+        except LmlabError:
+            raise
+        except Exception as error:
+            raise InputError(f"cannot load {path}: {explain(error)}") from error
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -187,14 +208,21 @@ class TrainedModel:
     def export(self, to: str | Exporter, path: str | Path) -> None:
         """Write a file that other tools read. If that fails, what was there before is left."""
         exporter = specs.one(to, "exporter", "export").component
-        with replacing(Path(path)) as draft:
+        with replacing(Path(path), self.inputs) as draft:
             exporter.write(draft, self.tokenizer, self.fitted)
 
     def save(self, folder: str | Path) -> None:
         """Write a self-contained folder for `lmlab.load`. Only a model folder is ever replaced."""
-        from lmlab.trained import folder as model_folder
-
-        model_folder.save(self, Path(folder))
+        model_folder.check_target(Path(folder), filter(Path.is_file, self.inputs))
+        parts = {
+            "lexicon": self.lexicon,
+            "training-lines": self.training_lines,
+            "tokenizer": self.tokenizer,
+            "model": self.fitted if self.config.model else None,
+            "speller": self.speller,
+        }
+        facts = {**self.config.to_json(), "cleaning": self.cleaning.model_dump()}
+        model_folder.write(Path(folder), parts, facts)
 
     def require(self, capability: Capability) -> None:
         if capability not in self.offers:

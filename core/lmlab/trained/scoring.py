@@ -16,7 +16,7 @@ from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.strings import Strings
 from lmlab.base.errors import Unfit
-from lmlab.components.models import FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.data.text import Text
 from lmlab.data.tokens import END, UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary

@@ -7,7 +7,6 @@ Its `entry.json` holds the digest of each file, so damage is noticed and the ent
 import errno
 import json
 import os
-import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -21,15 +20,10 @@ from lmlab.base.errors import InputError, LmlabError
 
 STAGES = ("text", "tokenizer", "tokens", "speller", "model", "evaluation")
 UNFINISHED = ("drafts", "checkpoints")
-_MANIFEST = "entry.json"
-
-
-def default_workspace() -> Path:
-    if chosen := os.environ.get("LMLAB_WORKSPACE"):
-        return Path(chosen)
-    import platformdirs
-
-    return platformdirs.user_cache_path("lmlab")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+MANIFEST = "entry.json"
+MARK = ".made-by-lmlab"
+"""An empty file that lets pruning take a folder whose manifest is missing or damaged."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,7 @@ class Entry:
     def read(cls, folder: Path) -> "Entry | None":
         """None if the manifest is missing or damaged."""
         try:
-            entry = cls(folder, **json.loads((folder / _MANIFEST).read_bytes()))
+            entry = cls(folder, **json.loads((folder / MANIFEST).read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
         return entry if entry.digest == digests.of_value(entry.files) else None
@@ -55,23 +49,26 @@ class Entry:
         except OSError:
             return False
 
-
-@dataclass(frozen=True)
-class Usage:
-    stage: str
-    folder: Path
-    size: int
-    last_used: float
+    def part(self, name: str) -> "Entry":
+        """One subfolder, with a digest of its own."""
+        inside = {n: d for n, d in self.files.items() if n.startswith(f"{name}/")}
+        files = {n.removeprefix(f"{name}/"): digest for n, digest in inside.items()}
+        return Entry(self.folder / name, files, digests.of_value(files), 0.0)
 
 
 class Store:
     def __init__(self, workspace: str | Path | None = None) -> None:
-        self.workspace = Path(workspace or default_workspace()).expanduser().absolute()
+        named = workspace or os.environ.get("LMLAB_WORKSPACE")
+        self.is_private = not named
+        """The default workspace holds copies of its user's corpora, so nobody else may enter."""
+        self.workspace = Path(named or _cache_folder()).expanduser().absolute()
         self.root = self.workspace / "lmlab-store"
 
-    def check_writable(self) -> None:
+    def create(self) -> None:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
+            if self.is_private and self.root.stat().st_mode & 0o077:
+                self.root.chmod(0o700)
         except OSError as error:
             problem = f"cannot use the workspace {self.workspace}: {error.strerror}"
             raise InputError(f"{problem}; choose another with --workspace") from None
@@ -86,78 +83,75 @@ class Store:
     def build(self, stage: str, key: str, write: Callable[[Path, Path, Path], None]) -> Entry:
         """The whole entry, made by `write(folder, scratch, checkpoints)` unless another has."""
         folder = self.root / stage / key
-        draft, checkpoints = (self.root / name / key for name in UNFINISHED)
-        with self._explained(), self._lock(key):
+        draft, kept = (self.root / name / key for name in UNFINISHED)
+        result, scratch, checkpoints = draft / "result", draft / "scratch", kept / "state"
+        with self.explained(), self.locked(key):
             if (entry := self.peek(stage, key)) and entry.is_whole():
                 return entry
             for stale in folder, draft:
                 shutil.rmtree(stale, ignore_errors=True)
-            result, scratch = draft / "result", draft / "scratch"
             try:
-                for needed in result, scratch, folder.parent:
+                for needed in draft, kept:
                     needed.mkdir(parents=True, exist_ok=True)
+                    (needed / MARK).touch()
+                for needed in result, scratch, folder.parent:
+                    needed.mkdir(exist_ok=True)
                 began = time.perf_counter()
-                write(result, scratch, checkpoints)
+                try:
+                    write(result, scratch, checkpoints)
+                except Exception as error:
+                    _blame_a_full_disk(error, scratch)
+                    raise
                 files = digests.of_folder(result)
                 seconds = round(time.perf_counter() - began, 4)
                 facts: Any = {"files": files, "digest": digests.of_value(files), "seconds": seconds}
-                (result / _MANIFEST).write_text(json.dumps(facts), encoding="utf-8")
+                (result / MANIFEST).write_text(json.dumps(facts), encoding="utf-8")
+                (result / MARK).touch()
                 result.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-            shutil.rmtree(checkpoints, ignore_errors=True)
+                if folder.exists() or not checkpoints.exists():
+                    shutil.rmtree(kept, ignore_errors=True)
             return Entry(folder, **facts)
 
-    def usage(self) -> Iterator[Usage]:
-        """Everything that lmlab wrote here."""
-        for stage in (*STAGES, *UNFINISHED):
-            for folder in sorted((self.root / stage).glob("*")):
-                if not re.fullmatch("[0-9a-f]{32}", folder.name) or folder.is_symlink():
-                    continue
-                with suppress(OSError):  # another run may be removing it
-                    if files := self._written(stage, folder):
-                        size = sum(path.lstat().st_size for path in files)
-                        yield Usage(stage, folder, size, folder.stat().st_mtime)
+    @contextmanager
+    def locked(self, key: str, timeout: float = -1) -> Iterator[None]:
+        """The lock's file exists only while it is held, or if its holder was killed."""
+        from filelock import FileLock
 
-    def remove(self, usage: Usage) -> bool:
-        """Delete an entry, unless it is being built. Files that others put into it are left."""
-        try:
-            with self._lock(usage.folder.name, timeout=0):
-                for path in self._written(usage.stage, usage.folder):
-                    path.unlink(missing_ok=True)
-                for parent, _, _ in os.walk(usage.folder, topdown=False):
-                    with suppress(OSError):
-                        Path(parent).rmdir()
-        except TimeoutError:
-            return False
-        return True
-
-    def _written(self, stage: str, folder: Path) -> list[Path]:
-        """lmlab's files in a folder. The manifest is last, so a cut-off removal can be redone."""
-        present = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-        manifest = folder / _MANIFEST
-        if entry := Entry.read(folder):
-            listed = {folder / name for name in entry.files}
-            return [*(path for path in present if path in listed), manifest]
-        # With no list of files, the key's lock is the proof that lmlab made the folder.
-        made_here = (self.root / "locks" / folder.name).exists()
-        if made_here and (stage in UNFINISHED or manifest in present):
-            return sorted(present, key=manifest.__eq__)
-        return []
+        path = self.root / "locks" / key
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path, timeout=timeout):
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows refuses, and there the library deletes it
+                    path.unlink()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            if error.errno not in _NO_ROOM:
                 raise
             problem = f"cannot write to the workspace {self.workspace}: {error.strerror}"
             remedy = "make room with lmlab cache prune, or choose another with --workspace"
             raise LmlabError(f"{problem}; {remedy}") from error
 
-    def _lock(self, key: str, timeout: float = -1) -> Any:
-        from filelock import FileLock
 
-        (self.root / "locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / "locks" / key, timeout=timeout)
+def _blame_a_full_disk(error: Exception, folder: Path) -> None:
+    """numpy and safetensors report a failed write without its error number. So after any error
+    from a library, try a write of our own, which raises if there is no room."""
+    if isinstance(error, LmlabError):
+        return
+    largest = max((p.stat().st_size for p in folder.parent.rglob("*") if p.is_file()), default=0)
+    with (folder / "probe").open("wb") as file:
+        file.seek(largest)
+        file.write(bytes(1 << 20))
+
+
+def _cache_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("lmlab")

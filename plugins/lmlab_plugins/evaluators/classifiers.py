@@ -1,28 +1,19 @@
 """scikit-learn's classifiers on document vectors, with the regularisation chosen on valid."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from lmlab import Array, InputError, Matrix, Unfit
+from lmlab import Array, Matrix
 
 Method = Literal["logistic", "naive-bayes"]
 Examples = tuple[Matrix, Array]  # vectors, and class numbers; -1 for a label that train lacks
 
 _STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
-
-
-def require_classes(sizes: Mapping[str, int]) -> None:
-    """`sizes` holds the number of training lines of each label."""
-    if len(sizes) < 2:
-        raise Unfit(f"classification needs two labels in train, which has {len(sizes)}")
-    if len(sizes) > max(100, (lines := sum(sizes.values())) // 2):
-        found = f"train has {len(sizes):,} different labels in {lines:,} rows"
-        raise InputError(f"{found}; name the column of classes with label=")
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from lmlab import (
 from lmlab.arrays import hash_spans
 from lmlab.data import Encoding
 from lmlab_plugins.evaluators import classifiers
+from lmlab_plugins.labels import require_classes
 
 _TELLING = 10
 
@@ -108,7 +109,7 @@ class Classify(Evaluator):
 
         train_tokens, labels = _labelled(trial, "train")
         sizes = dict(Counter(labels).most_common())
-        classifiers.require_classes(sizes)
+        require_classes(sizes)
         names = list(sizes)
         train = _vectors(trial, train_tokens), _numbered(labels, names)
         if not abs(train[0]).sum():

@@ -8,9 +8,7 @@ With add-one unigrams this is naive Bayes (Peng, Schuurmans and Wang 2004).
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -30,10 +28,11 @@ from lmlab import (
     Tokens,
     TrainingData,
     Unfit,
+    fit_model,
     ragged,
 )
 from lmlab.arrays import save_in
-from lmlab_plugins.evaluators.classifiers import require_classes
+from lmlab_plugins.labels import require_classes
 from lmlab_plugins.language_models.ngram.model import Ngram
 
 
@@ -73,7 +72,7 @@ class PerClass(Model):
     )
 
     def tunes(self) -> bool:
-        return any(isinstance(part, Model) and part.tunes() for part in self.model.family())
+        return self.model.needs_valid()
 
     def tokenizer(self, given: Tokenizer) -> Tokenizer:
         if self.model.tokenizer(given) != given:
@@ -93,7 +92,7 @@ class PerClass(Model):
             if valid is not None:  # a label that valid lacks is tuned on all of it
                 valid = _of_class(valid, data.valid_labels, label) or valid
             own = TrainingData(data.vocabulary, train, valid)
-            models.append(_fit(self.model, own, _inner(context, index)))
+            models.append(fit_model(self.model, own, context.inner(index)))
         return FittedPerClass(sizes, models)
 
     def load(self, folder: Path) -> FittedPerClass:
@@ -106,16 +105,3 @@ def _of_class(tokens: Tokens, labels: Strings | None, label: str) -> Tokens:
     if labels is None:
         return tokens
     return tokens.take(labels.equals(Strings.of([label]).take(np.zeros(len(labels), np.int64))))
-
-
-def _fit(model: Model, data: TrainingData, context: Context) -> FittedModel:
-    parts = [_fit(part, data, _inner(context, index)) for index, part in enumerate(model.parts())]
-    fitted = model.fit(replace(data, parts=parts), context)
-    fitted.use(context)
-    return fitted
-
-
-def _inner(context: Context, index: int) -> Context:
-    """Each inner fit has folders of its own."""
-    checkpoints = context.checkpoints and context.checkpoints / f"class-{index}"
-    return replace(context, folder=Path(mkdtemp(dir=context.scratch)), checkpoints=checkpoints)

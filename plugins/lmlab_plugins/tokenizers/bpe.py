@@ -40,7 +40,7 @@ class Bpe(Tokenizer):
     )
     cross_spaces: bool = Field(False, description="Let tokens span several words.")
     dropout: float = Field(
-        0, ge=0, le=1, description="The chance to skip a merge in the text that models train on."
+        0.0, ge=0, le=1, description="The chance to skip a merge in the text that models train on."
     )
 
     def regularizes(self) -> bool:
@@ -65,7 +65,7 @@ class Bpe(Tokenizer):
         alike = [
             other.vocab_size
             for other in sweep
-            if isinstance(other, Bpe)
+            if type(other) is Bpe
             if (other.alphabet, other.cross_spaces) == (self.alphabet, self.cross_spaces)
         ]
         largest = max([self.vocab_size, *alike])

@@ -24,10 +24,10 @@ class WordPiece(Tokenizer):
         larger: list[Bpe | WordPiece] = [
             other
             for other in sweep
-            if isinstance(other, Bpe) and (other.alphabet, other.cross_spaces) == ("byte", False)
+            if type(other) is Bpe and (other.alphabet, other.cross_spaces) == ("byte", False)
             if other.vocab_size >= self.vocab_size
         ]
-        larger += [o for o in sweep if isinstance(o, WordPiece) and o.vocab_size > self.vocab_size]
+        larger += [o for o in sweep if type(o) is WordPiece and o.vocab_size > self.vocab_size]
         return max(larger, key=lambda other: other.vocab_size, default=None)
 
     def derive(self, source: FittedTokenizer) -> Subwords:

@@ -144,5 +144,5 @@ def test_a_segmenter_must_learn_what_can_be_saved():
         def learn(self, counts, context):
             return set(counts)
 
-    with pytest.raises(lmlab.LmlabError, match=r"Sets\.learn must return what JSON can hold"):
+    with pytest.raises(lmlab.LmlabError, match=r"Sets\.learn returns would come back changed"):
         Sets().fit(lmlab.Text.of(["a"]), lmlab.Context())

@@ -8,7 +8,6 @@ import pytest
 
 import lmlab
 from installing import install, visible, write_package
-from lmlab.catalog import registry
 from lmlab.testing import check
 
 MANIFEST = """
@@ -31,7 +30,7 @@ PACKAGES = {
     "p-good": {"summary": "\x1b[31m[red]"},
     "p-raises": {"before": "raise RuntimeError('no licence key')"},
     "p-exits": {"before": "raise SystemExit(3)"},
-    "p-sleeps": {"before": "import time; time.sleep(3)"},
+    "p-sleeps": {"before": "import time; time.sleep(0.6)"},
     "p-prints": {"before": "print('hello')"},
     "p-heavy": {"before": "import xxhash"},
     "p-argument": {"hook": "lmlab_components(surprise)"},
@@ -114,12 +113,6 @@ class TestSideBySide:
     def test_using_a_broken_one_says_why(self, cli, name, message):
         assert message in cli(f"run -t {name}", code=2).stderr
 
-    def test_a_slow_one_is_waited_for_when_it_is_named(self, monkeypatch):
-        monkeypatch.delitem(sys.modules, "p_sleeps", raising=False)
-        registry.plugins.cache_clear()
-        assert not registry.matches("p-sleeps", wait=False)
-        assert registry.find("p-sleeps", "tokenizer").package == "p-sleeps"
-
     def test_check_finds_a_manifest_that_imports_a_library(self):
         (failed,) = [verdict for verdict in check("p-heavy") if verdict.status == "failed"]
         assert (failed.name, failed.detail) == (
@@ -147,14 +140,11 @@ class TestSideBySide:
         assert [item.value for item in items] == offered
 
 
-def test_no_component_runs_beside_a_half_imported_library(tmp_path):
-    fields = {"hook": "lmlab_components()", "name": "p-library", "summary": "", "api": 1}
-    project = write_package(tmp_path, "p-library", MANIFEST.format(before="import big", **fields))
-    site = install([project], tmp_path / "site")
-    (site / "big.py").write_text("import time; time.sleep(1); WHOLE = True")
-    with visible(site):
-        registry.find("char", "tokenizer").load()
-        assert sys.modules.pop("big").WHOLE
+def test_what_a_name_means_does_not_depend_on_how_fast_a_manifest_loads(cli, tmp_path):
+    fields = {"hook": "lmlab_components()", "name": "char", "summary": "", "api": 1}
+    manifest = MANIFEST.format(before="import time; time.sleep(0.7)", **fields)
+    with visible(install([write_package(tmp_path, "p-late", manifest)], tmp_path / "site")):
+        assert "write lmlab/char or p-late/char" in cli("run -t char", code=2).stderr
 
 
 def test_a_saved_model_names_the_package_that_it_lacks(site, tmp_path):

@@ -117,7 +117,7 @@ def test_swept_options_are_found_in_defaults_mixtures_and_corpora():
         cell("ngram:order=5+lstm", mixture(5)),
     ]
     found = [
-        (s.owner, s.option, s.values, s.courses[0].spec("model"))
+        (s.owner, s.option, s.values, s.curves[0].spec("model"))
         for s in swept_options(rankings(rows))
     ]
     assert found == [
@@ -152,7 +152,7 @@ def test_the_default_page_replaces_only_an_earlier_report(cli, results):
     [
         ("corpus,tokenizer", "line 1, is not a JSON object"),
         (json.dumps(row(metrics={"x": "high"})), "(metrics.x: "),
-        (json.dumps(row(format=2)), "upgrade lmlab"),
+        (json.dumps(row(format=3)), "upgrade lmlab"),
         ("", "has no rows"),
     ],
 )

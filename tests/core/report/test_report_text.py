@@ -67,6 +67,8 @@ def test_cells_without_a_score_are_unranked_and_say_why():
 
 def test_seeds_become_one_line_with_mean_and_spread():
     rows = [row(value=value, seed=seed) for seed, value in enumerate([1.0, 2.0, 3.0])]
+    for each in rows:
+        each["comparison"] = row(value=2.0)["comparison"]
     rows.append(row(value=None, seed=3, status="failed", reason="diverged", metrics={}))
     text = table(rows)
     assert line_with(text, "char")[2:5] == ["2.000", "±0.020", "1.000"]

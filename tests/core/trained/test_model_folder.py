@@ -55,8 +55,8 @@ def test_any_damage_is_refused_or_harmless(saved, data):
 def test_a_newer_format_is_refused_by_name(saved, tmp_path):
     copy = shutil.copytree(saved, tmp_path / "model")
     manifest = json.loads((copy / "model.json").read_text())
-    (copy / "model.json").write_text(json.dumps(manifest | {"lmlab_model_format": 2}))
-    with pytest.raises(InputError, match=r"model format 2.*upgrade lmlab"):
+    (copy / "model.json").write_text(json.dumps(manifest | {"lmlab_model_format": 3}))
+    with pytest.raises(InputError, match=r"model format 3.*upgrade lmlab"):
         lmlab.load(copy)
 
 

@@ -42,7 +42,7 @@ def score(rows):
 
 def test_a_growing_sweep_builds_only_what_is_new(study, built):
     first = study.run(["char", "whitespace"], "probe:k=1,2")
-    assert [built.count(s) for s in ("text", "tokenizer", "tokens", "model")] == [1, 2, 4, 4]
+    assert [built.count(s) for s in ("tokenizer", "tokens", "model")] == [2, 4, 4]
     built.clear()
     again = study.run(["char", "whitespace"], "probe:k=1,2")
     assert not built
@@ -76,7 +76,7 @@ def test_a_mixture_reuses_its_parts(study):
 
 def test_only_seeded_stages_run_once_for_each_seed(study, built):
     rows = study.run(models=["probe", "noisy"], seeds=3)
-    assert [built.count(s) for s in ("text", "tokenizer", "tokens", "model")] == [1, 1, 2, 4]
+    assert [built.count(s) for s in ("tokenizer", "tokens", "model")] == [1, 2, 4]
     assert len({score([row]) for row in rows[:3]}) == 1
     assert len({score([row]) for row in rows[3:]}) == 3
     assert rows[0]["comparison"]["mean_interval"] == rows[0]["intervals"]["bits_per_byte"]

@@ -104,6 +104,6 @@ def test_an_entry_with_a_damaged_manifest_is_pruned(store, cache):
 def test_an_entry_that_is_being_built_is_left_alone(store, cache):
     def write(folder, scratch, checkpoints):
         (folder / "weights").write_text("half")
-        assert cache("prune", "--all").startswith("removed 0 of 1")
+        assert cache("prune", "--all").startswith("removed 0 of 2")
 
     assert list(store.build("model", "a" * 32, write).files) == ["weights"]

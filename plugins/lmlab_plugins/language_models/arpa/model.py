@@ -1,5 +1,6 @@
 """An n-gram model that KenLM, SRILM or `lmlab export` wrote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -26,22 +27,19 @@ class _Renumbered(FittedTokenizer):
         return self.inner.spans(text, self.inner.encode(text))
 
 
-class ArpaTokens(Tokenizer):
+class ArpaTokens(lmlab.WrappingTokenizer):
     """The cuts of another tokenizer, over an ARPA file's vocabulary."""
+
+    deterministic: ClassVar[bool] = True
 
     inner: Tokenizer
     path: Path
     encoding: Encoding
 
-    def fit(self, train: Text, context: Context) -> FittedTokenizer:
-        inner = self.inner.fit(train, context)
+    def wrap(self, parts: Sequence[FittedTokenizer], train: Text, context: Context) -> _Renumbered:
+        (inner,) = parts
         pieces = reading.Words.read(self.path, self.encoding).pieces
         return _Renumbered(Vocabulary.of(pieces, inner.vocabulary.spacing), inner)
-
-    def load(self, folder: Path) -> FittedTokenizer:
-        return _Renumbered(
-            Vocabulary.load(folder / "vocabulary"), self.inner.load(folder / "inner")
-        )
 
 
 class Arpa(lmlab.LanguageModel):
