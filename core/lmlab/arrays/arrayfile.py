@@ -29,6 +29,14 @@ def save_array(path: Path, array: Array) -> None:
     np.save(path, array, allow_pickle=False)
 
 
+def unchanged(array: Array) -> Array:
+    """Promise that an array from `load_array` is as its file has it, so saving may link that."""
+    if isinstance(array.base, np.memmap) and array.base.filename and id(array) not in _finished:
+        _finished[id(array)] = Path(array.base.filename)
+        weakref.finalize(array, _finished.pop, id(array))
+    return array
+
+
 class ArrayFile:
     """Threads may read and write separate ranges at once."""
 
@@ -58,10 +66,7 @@ class ArrayFile:
         with self.path.open("r+b") as file:
             header = {"descr": descr, "fortran_order": False, "shape": (size,)}
             np.lib.format.write_array_header_1_0(file, header)
-        array = load_array(self.path)
-        _finished[id(array)] = self.path
-        weakref.finalize(array, _finished.pop, id(array))
-        return array
+        return unchanged(load_array(self.path))
 
 
 class RaggedFile:

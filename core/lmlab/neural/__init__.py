@@ -3,17 +3,18 @@
 Importing this package does not import torch; using `Dropout` or `computing` does.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from lmlab.neural.batches import Prefixes, Reader, Windows
+from lmlab.neural.model import NeuralLanguageModel
 from lmlab.neural.options import (
     Clip,
     ContextLength,
     DropoutRate,
     EmbedDim,
     LearningRate,
-    NeuralLanguageModel,
 )
 
 if TYPE_CHECKING:
@@ -33,10 +34,6 @@ __all__ = [
     "Windows",
     "computing",
 ]
-_NEED_TORCH = {"Dropout": "dropout", "computing": "hardware"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _NEED_TORCH:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)
+__getattr__, _, _ = lazy_loader.attach(
+    __name__, submod_attrs={"dropout": ["Dropout"], "hardware": ["computing"]}
+)

@@ -82,14 +82,15 @@ class Prefixes(Reader):
         lengths = np.maximum.reduceat(columns, first) + 1
         widths = np.minimum(_round_up(lengths), self.length)
 
+        # Batches are runs of pieces of like width, with equal shares of the padded tokens. In
+        # training there is one for each `size` predictions, whatever the lengths of the lines.
         order = _order(len(first), random)
-        groups = [
-            group
-            for width in np.unique(widths)
-            for group in _pieces(order[widths[order] == width], max(1, size // width))
-        ]
+        order = order[np.argsort(widths[order], kind="stable")]
+        padded = ragged.offsets_of(widths[order])
+        count = -(-(len(contexts) if random else padded[-1]) // size)
+        groups = [order[a:b] for a, b in ragged.row_ranges(padded, -(-padded[-1] // count))]
         for pieces in (groups[i] for i in _order(len(groups), random)):
-            width, heads = widths[pieces[0]], first[pieces]
+            width, heads = widths[pieces[-1]], first[pieces]
             # Place 0 of a line holds START, and place i its token i - 1.
             places = skipped[heads, None] + np.arange(width)
             filled = (places > 0) & (np.arange(width) < lengths[pieces, None])

@@ -11,6 +11,7 @@ from lmlab.data.tokens import RESERVED
 
 HEAD = 256
 """The tokens that an adaptive softmax predicts directly."""
+_GROWTH = 21  # from one cluster's end to the next, in the square root of the rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +34,18 @@ class Clusters(Stored):
         ids = np.r_[:RESERVED, RESERVED + np.argsort(-counts[RESERVED:], kind="stable")]
         if not adaptive:
             return cls(np.argsort(ids), [size])
-        # A cluster costs its size times its share of the text. Equal sums of √count even that out.
+        # A cluster costs its size times its share of the text, which under Zipf's law these cuts
+        # even out. They are at fixed ranks, so one more token never changes the other clusters.
         head = min(1 + HEAD, max(size // 2, 2))
-        weight = np.cumsum(np.sqrt(counts[ids[head:]] + 0.5))
-        tails = max(round(math.sqrt(size) / 24), 1)
-        cuts = np.searchsorted(weight, weight[-1] * np.arange(1, tails) / tails)
-        return cls(np.argsort(ids), sorted({head, *(head + cuts).tolist(), size}))
+        cuts = np.arange(math.sqrt(HEAD) + _GROWTH, math.sqrt(size), _GROWTH) ** 2
+        return cls(np.argsort(ids), sorted({head, *cuts.astype(int).tolist(), size}))
+
+    def logits(self, counts: Array) -> int:
+        """How many logits are computed in predicting each id `counts` times."""
+        bounds = np.array([1, *self.cutoffs])  # the start is never predicted
+        uses = np.add.reduceat(self.by_rank(counts), bounds[:-1])
+        sizes = np.diff(bounds)
+        return int(counts.sum() * (sizes[0] + len(sizes) - 1) + uses[1:] @ sizes[1:])
 
     def by_rank(self, values: Array) -> Array:
         return values[np.argsort(self.ranks)]

@@ -10,10 +10,10 @@ from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import save_in
 from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.data.tokens import Contexts, Tokens
-from lmlab.neural import hardware, weights
+from lmlab.neural import hardware, weights, widths
 from lmlab.neural.batches import buffers
 from lmlab.neural.clusters import Clusters
-from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.options import NetworkOptions
 from lmlab.neural.predictor import Predictor
 
 _WEIGHTS = "weights.safetensors"
@@ -23,7 +23,7 @@ class FittedNetwork(FittedLanguageModel):
     def __init__(self, predictor: Predictor, facts: dict[str, Any]) -> None:
         self.predictor = predictor
         self.facts = facts
-        """How training went: the curves, the best epoch and the settings that it chose."""
+        """How training went: the curves, the best epoch and the defaults that it chose."""
 
     def next_probabilities(self, contexts: Contexts) -> Array:
         with hardware.computing(self.predictor, self.context):
@@ -40,7 +40,7 @@ class FittedNetwork(FittedLanguageModel):
 
     def summary(self) -> dict[str, Any]:
         return {
-            "parameters": sum(parameter.numel() for parameter in self.predictor.parameters()),
+            "parameters": self.predictor.size,
             "context_tokens": self.predictor.reader.length,
             **self.facts,
         }
@@ -50,8 +50,10 @@ class FittedNetwork(FittedLanguageModel):
         weights.save(folder / _WEIGHTS, self.predictor.tensors(), self.facts)
 
     @classmethod
-    def restore(cls, model: NeuralLanguageModel, folder: Path) -> "FittedNetwork":
+    def restore(cls, model: NetworkOptions, folder: Path) -> "FittedNetwork":
         """Unlike `load`, this takes the options, which alone know how to build the network."""
+        chosen = weights.read_facts(folder / _WEIGHTS).get("chosen", {})
+        model = widths.in_proportion(model.with_defaults(chosen))
         with hardware.seeded(0, torch.device("cpu")):
             predictor = Predictor(model, Clusters.load(folder / "clusters"))
         return cls(predictor, weights.load(folder / _WEIGHTS, predictor.tensors()))

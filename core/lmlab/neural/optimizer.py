@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
-from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.options import NetworkOptions
 
 
-def learning_rate(options: NeuralLanguageModel, progress: float) -> float:
+def learning_rate(options: NetworkOptions, progress: float) -> float:
     """The rate when this share of training is done."""
+    assert options.lr
     if options.schedule == "constant":
         return options.lr
     if progress < options.warmup:
@@ -22,9 +23,7 @@ def learning_rate(options: NeuralLanguageModel, progress: float) -> float:
 
 
 class Optimizer:
-    def __init__(
-        self, module: nn.Module, options: NeuralLanguageModel, weight_decay: float
-    ) -> None:
+    def __init__(self, module: nn.Module, options: NetworkOptions, weight_decay: float) -> None:
         self.options, self.weight_decay = options, weight_decay
         parameters = list(module.parameters())
         device, sizes = parameters[0].device, [p.numel() for p in parameters]

@@ -1,56 +1,81 @@
-"""The base class of neural language models, whose fields are the trainer's options."""
+"""The options of a neural language model, and the defaults that come from the training text.
+
+No default comes from the tokens, so every tokenizer gets the same passes, steps, regularisation
+and context. Lengths are counted in characters: in bytes they would favour the Latin script.
+"""
 
 import math
 from abc import abstractmethod
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from lmlab.base.context import Context
-from lmlab.components.fitted_models import FittedLanguageModel
-from lmlab.components.models import LANGUAGE_MODEL, VECTORS, Capability, LanguageModel, TrainingData
+from lmlab.components.component import methods
+from lmlab.components.models import LANGUAGE_MODEL, VECTORS, Capability, LanguageModel
 from lmlab.neural.batches import Prefixes, Reader
 
 if TYPE_CHECKING:
     from torch import nn
 
 # With these, a subclass changes a default and keeps the bounds and the description.
-LearningRate = Annotated[float, Field(gt=0, description="The peak learning rate.")]
+LearningRate = Annotated[
+    float | None,
+    Field(
+        gt=0, description="The peak learning rate; by default up to 3 times higher on less text."
+    ),
+]
 Clip = Annotated[float, Field(ge=0, description="The largest gradient norm; 0 for no clipping.")]
-EmbedDim = Annotated[int, Field(ge=1, le=4096, description="The width of a token's embedding.")]
+EmbedDim = Annotated[
+    int | None, Field(ge=1, le=4096, description="The width of a token's embedding.")
+]
 DropoutRate = Annotated[
     float, Field(ge=0, le=0.95, description="The share of units dropped in training.")
 ]
 ContextLength = Annotated[
-    int, Field(ge=1, le=8192, description="The most tokens that a prediction sees.")
+    int | None,
+    Field(
+        ge=1,
+        le=8192,
+        description="The most tokens that a prediction sees; by default 256 characters' worth.",
+    ),
+]
+# A model folder of format 1 may say `auto`. Its own files hold the layer that this chose.
+_OutputLayer = Annotated[
+    Literal["adaptive", "full"], BeforeValidator(lambda v: "adaptive" if v == "auto" else v)
 ]
 
-
-class Sizes(NamedTuple):
-    epochs: int
-    batch_size: int
-    weight_decay: float
+FLOPS_PER_CHARACTER = 160_000
+"""The default compute, for each character of train in each epoch."""
+_MOST_EPOCHS = 6
 
 
-class NeuralLanguageModel(LanguageModel):
-    """P(next token) = softmax(U·network(previous tokens) + c). Subclasses write `network`."""
-
+class NetworkOptions(LanguageModel):
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL | VECTORS
+    base_rate: ClassVar[float] = 0.01
+    """The default `lr` from 5 million characters up. Fewer steps need a higher one."""
 
+    flops: int | None = Field(
+        None,
+        ge=1,
+        description="Solve the widths for this much training compute; by default 160,000 for each "
+        "character in each epoch.",
+    )
+    parameters: int | None = Field(
+        None, ge=1, description="Solve the widths for this many parameters instead."
+    )
     epochs: int | None = Field(
-        None, ge=1, le=10_000, description="Passes over train; by default 1 to 6, by its size."
+        None, ge=1, le=10_000, description="Passes over train; by default 1 to 6, by its length."
     )
     batch_size: int | None = Field(
         None,
         ge=1,
         le=1 << 20,
-        description="Predictions a step; by default about the square root of those in train.",
+        description="Predictions a step; by default an epoch has 0.4 × √characters steps.",
     )
     optimizer: Literal["adamw", "adam"] = Field(
         "adamw", description="adamw shrinks the weights; adam adds the decay to the gradient."
     )
-    lr: LearningRate = 0.01
+    lr: LearningRate = None
     schedule: Literal["decay", "constant"] = Field(
         "decay", description="Warm up and then fall linearly to 0, or keep the rate constant."
     )
@@ -62,7 +87,7 @@ class NeuralLanguageModel(LanguageModel):
     )
     clip: Clip = 1.0
     patience: int = Field(
-        3,
+        _MOST_EPOCHS,  # so that no default fit stops sooner than another
         ge=0,
         description="Stop after this many epochs with no gain on valid, and keep the best weights;"
         " 0 keeps the last and needs no valid split.",
@@ -71,10 +96,16 @@ class NeuralLanguageModel(LanguageModel):
         "xavier",
         description="Xavier matrices, small embeddings and unigram biases, or torch's defaults.",
     )
-    softmax: Literal["auto", "full", "adaptive"] = Field(
-        "auto", description="auto is adaptive for vocabularies of more than 1,000."
+    softmax: _OutputLayer = Field(
+        "adaptive", description="adaptive computes rare tokens' scores only when they are needed."
     )
     tie: bool = Field(True, description="Use the embeddings as the softmax's weights too.")
+
+    @model_validator(mode="after")
+    def _budget_can_be_met(self) -> Self:
+        if self.flops and self.parameters:
+            raise ValueError("give flops= or parameters=, not both")
+        return self
 
     @abstractmethod
     def network(self, vocabulary_size: int) -> "nn.Module":
@@ -88,25 +119,33 @@ class NeuralLanguageModel(LanguageModel):
         """How the network is shown the text."""
         return Prefixes()
 
-    def sized_for(self, predictions: int) -> Sizes:
-        """The options whose defaults depend on the amount of training text."""
-        root = math.sqrt(predictions)
-        decay = round(min(max(100 / root, 0.1), 0.3), 2)
-        return Sizes(
-            epochs=self.epochs or min(max(round(5e6 / predictions), 1), 6),
-            batch_size=self.batch_size or min(max(2 ** round(math.log2(root)), 32), 8192),
-            weight_decay=decay if self.weight_decay is None else self.weight_decay,
-        )
+    def widths(self, size: int) -> dict[str, int]:
+        """The width options of a network of this size, each growing with it. lmlab solves for the
+        size and sets those that are None. The last one fine-tunes, so its steps should be small."""
+        return {}
+
+    def lengths(self) -> dict[str, int]:
+        """Options that count tokens, each with the characters that it covers if it is None."""
+        return {}
 
     def tunes(self) -> bool:
         return self.patience > 0
 
-    def fit(self, data: TrainingData, context: Context) -> FittedLanguageModel:
-        from lmlab.neural.trainer import train
+    def for_text(self, characters: int, tokens: int, lines: int) -> Self:
+        """These options, with the defaults that depend on the training text, but for the widths."""
+        root = math.sqrt(characters)
+        steps = max(round(0.4 * root), 1)  # in an epoch
+        defaults = {
+            "epochs": min(max(round(27e6 / characters), 1), _MOST_EPOCHS),
+            "batch_size": -(-(tokens + lines) // steps),
+            "lr": round(self.base_rate * min(max((5e6 / characters) ** (1 / 3), 1), 3), 4),
+            "weight_decay": round(min(max(230 / root, 0.1), 0.3), 2),
+        }
+        for name, length in methods(self).lengths().items():
+            defaults[name] = max(round(length * tokens / characters), 1)
+        return self.with_defaults(defaults)
 
-        return train(self, data, context)
-
-    def load(self, folder: Path) -> FittedLanguageModel:
-        from lmlab.neural.fitted import FittedNetwork
-
-        return FittedNetwork.restore(self, folder)
+    def with_defaults(self, defaults: dict[str, Any]) -> Self:
+        """An option that the user gave is always obeyed."""
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return self.model_copy(update=unset)

@@ -9,20 +9,21 @@ from torch import Tensor, nn
 
 from lmlab.arrays.kernels import Array
 from lmlab.base.errors import LmlabError
+from lmlab.components.component import methods
 from lmlab.data.tokens import Contexts, Tokens
 from lmlab.neural.batches import Batch, buffers
 from lmlab.neural.clusters import Clusters
-from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.options import NetworkOptions
 from lmlab.neural.softmax import Softmax
 
 _SCORING_BATCH = 2048
 
 
 class Predictor(nn.Module):
-    def __init__(self, model: NeuralLanguageModel, clusters: Clusters) -> None:
+    def __init__(self, model: NetworkOptions, clusters: Clusters) -> None:
         super().__init__()
         self.clusters = clusters
-        self.reader = model.reader()
+        self.reader = methods(model).reader()
         self.network = model.network(len(clusters.ranks))
         width = self._feature_width(type(model).__name__)
         tied = self.embedding.get_parameter("weight") if model.tie else None
@@ -36,6 +37,10 @@ class Predictor(nn.Module):
     def embedding(self) -> nn.Embedding:
         assert isinstance(self.network.embedding, nn.Embedding)
         return self.network.embedding
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
 
     @property
     def device(self) -> torch.device:

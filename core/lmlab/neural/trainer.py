@@ -20,13 +20,12 @@ from lmlab.neural.batches import Batch, buffers
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.fitted import FittedNetwork
 from lmlab.neural.optimizer import Optimizer
-from lmlab.neural.options import NeuralLanguageModel
+from lmlab.neural.options import NetworkOptions
 from lmlab.neural.predictor import Predictor
+from lmlab.neural.sizing import sized
 
-_FULL_SOFTMAX_LIMIT = 1000  # ids
 
-
-def train(model: NeuralLanguageModel, data: TrainingData, context: Context) -> FittedNetwork:
+def train(model: NetworkOptions, data: TrainingData, context: Context) -> FittedNetwork:
     if not len(data.train):
         raise InputError("the train split is empty")
     with hardware.threads(context.threads):
@@ -38,14 +37,20 @@ def train(model: NeuralLanguageModel, data: TrainingData, context: Context) -> F
 class Training:
     """One fit. Each epoch has its own seed, so a resumed fit equals an uninterrupted one."""
 
-    def __init__(self, model: NeuralLanguageModel, data: TrainingData, context: Context) -> None:
-        self.model, self.data, self.context = model, data, context
-        self.sizes = model.sized_for(data.train.predictions)
-        self.epochs, self.batch_size, weight_decay = self.sizes
+    def __init__(self, model: NetworkOptions, data: TrainingData, context: Context) -> None:
+        self.data, self.context = data, context
         self.device = hardware.find_device(context.device)
+        counts = np.zeros(len(data.vocabulary), np.int64)
+        for _, targets in buffers(data.train):
+            counts += np.bincount(targets, minlength=len(counts))
+        clusters = Clusters.of(counts, adaptive=model.softmax == "adaptive")
+        with hardware.seeded(0, torch.device("cpu")):  # trying networks out draws random numbers
+            self.model, self.costs = sized(model, data, clusters, counts, context.memory)
+        self.chosen = {name: value for name, value in self.model if getattr(model, name) != value}
+        self.epochs, self.batch_size = self.model.epochs or 1, self.model.batch_size or 1
 
-        self.predictor = self._new_predictor().to(self.device)
-        self.optimizer = Optimizer(self.predictor, model, weight_decay)
+        self.predictor = self._new_predictor(clusters, counts).to(self.device)
+        self.optimizer = Optimizer(self.predictor, self.model, self.model.weight_decay or 0)
         self.best = weights.snapshot(self.predictor.tensors()) if model.patience else {}
         self.curves: dict[str, list[float]] = {"train": [], "valid": []}
         # The first lines of train show whether an epoch's last steps did harm.
@@ -69,10 +74,18 @@ class Training:
         if self.best_epoch < self.done:
             weights.assign(self.predictor.tensors(), self.best)
         self.predictor.zero_grad()
+        with hardware.seeded(0, torch.device("cpu")):
+            flops = self.costs.flops(self.model, self.done)
         facts = {
             "curves": self.curves,
             "best_epoch": self.best_epoch,
-            **self.sizes._asdict(),
+            "epochs": self.done,
+            "steps": int(self.optimizer.steps.max()),
+            "batch_size": self.batch_size,
+            "lr": self.model.lr,
+            "weight_decay": self.model.weight_decay,
+            "train_flops": flops,
+            "chosen": self.chosen,
             "device": self.device.type,
             "repeatable": self.device.type == "cpu",
         }
@@ -92,13 +105,9 @@ class Training:
     def _finished(self) -> bool:
         return self.done == self.epochs or 0 < self.model.patience <= self.done - self.best_epoch
 
-    def _new_predictor(self) -> Predictor:
-        counts = np.zeros(len(self.data.vocabulary), np.int64)
-        for _, targets in buffers(self.data.train):
-            counts += np.bincount(targets, minlength=len(counts))
-        adaptive = {"auto": len(counts) > _FULL_SOFTMAX_LIMIT, "adaptive": True, "full": False}
+    def _new_predictor(self, clusters: Clusters, counts: Array) -> Predictor:
         with hardware.seeded(self._seed(0), torch.device("cpu")):
-            predictor = Predictor(self.model, Clusters.of(counts, adaptive[self.model.softmax]))
+            predictor = Predictor(self.model, clusters)
             if self.model.init == "xavier":
                 predictor.initialise(counts)
         for module in predictor.modules():

@@ -1,6 +1,8 @@
 """Named tensors, to and from safetensors files."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +38,25 @@ def save(path: Path, tensors: Tensors, facts: dict[str, Any]) -> None:
     partial.replace(path)
 
 
-def load(path: Path, tensors: Tensors) -> dict[str, Any]:
-    """Fill `tensors` and return the JSON object. If the file doesn't fit, nothing is changed."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with safe_open(path, "pt") as file:
-            values = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            facts = json.loads(file.metadata()["facts"])
+            yield file
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}); fit the model again") from error
+
+
+def read_facts(path: Path) -> dict[str, Any]:
+    with _opened(path) as file:
+        return json.loads(file.metadata()["facts"])
+
+
+def load(path: Path, tensors: Tensors) -> dict[str, Any]:
+    """Fill `tensors` and return the JSON object. If the file doesn't fit, nothing is changed."""
+    facts = read_facts(path)
+    with _opened(path) as file:
+        values = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if _shapes(values) != _shapes(tensors):
         raise InputError(f"the weights in {path} don't fit the model's options; fit it again")
     assign(tensors, values)

@@ -4,88 +4,29 @@ All n-grams that begin with one token lie side by side at every level, and neith
 nor their smoothed weights depend on any others. So the positions of a few first tokens at a time
 are sorted by their second token, then by their third and so on, on any thread, and appended to
 the files. Only the token stream and one shard of positions are ever in memory.
+
+A model of order n is the lower levels of any higher order's, with plain counts in level n. So
+one count serves many orders, and a search over orders goes on from the positions as it left them.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from lmlab.arrays import ragged
 from lmlab.arrays.arrayfile import ArrayFile
 from lmlab.arrays.kernels import Array, thread_map
 from lmlab.base.context import Context
 from lmlab.base.errors import InputError
 from lmlab.data.tokens import START, Tokens
 from lmlab.trie import counting_kernels as kernels
-from lmlab.trie.model import Level, Trie
+from lmlab.trie.chunks import Chunk, ChunkFile, first_chunks
+from lmlab.trie.model import MAX_ORDER
+from lmlab.trie.smoothing import CountedLevel, Counts
 
 MAX_TOKENS = 2**31 - 1  # positions are int32
-_CHUNK = 1 << 16  # positions sorted together, few enough to stay in the cache
 _LOCAL = 1 << 24  # the most tokens that a chunk copies out of the stream
-_BLOCK = 1 << 18  # contexts smoothed together
-_PROCESS = 300 << 20  # bytes for the interpreter, its libraries and the buffers
-
-
-@dataclass(frozen=True)
-class Smoothing:
-    """How one order shares out probability among the tokens x seen after a context c:
-
-        weight(c, x) = (count(c, x) − discount) ÷ (count(c) + pseudo_count + per_type · types(c))
-
-    What is left, backoff(c) = 1 − Σₓ weight(c, x), goes to the shorter context.
-    """
-
-    discounts: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """For counts of 1, 2, and 3 or more."""
-    pseudo_count: float = 0.0
-    per_type: float = 0.0
-
-
-class _LevelFiles:
-    def __init__(self, context: Context) -> None:
-        self.tokens = ArrayFile(context.scratch, np.int32)
-        self.counts = ArrayFile(context.scratch, np.int32)  # overwritten by the weights
-        self.starts = ArrayFile(context.scratch, np.int32)
-        self.backoffs = ArrayFile(context.scratch, np.float32)
-
-
-class Counts:
-    """The counted n-grams of orders 1 to N, waiting to be smoothed."""
-
-    def __init__(self, order: int, context: Context) -> None:
-        self.context = context
-        self.files = [_LevelFiles(context) for _ in range(order)]
-        self.counts_of_counts = np.zeros((order, 6), np.int64)
-        """[n - 1, c]: how many n-grams have the count c; the last column is for 5 and more."""
-
-    def smooth(self, smoothings: Sequence[Smoothing]) -> Trie:
-        """Turn the counts of each order into weights, in place. It can be done only once."""
-
-        def smooth_block(task: tuple[_LevelFiles, Smoothing, int]) -> None:
-            files, smoothing, first = task
-            starts = files.starts.read(first, min(first + _BLOCK + 1, files.starts.size))
-            counts = files.counts.read(int(starts[0]), int(starts[-1]))
-            weights = np.empty(len(counts), np.float32)
-            backoffs = np.empty(len(starts) - 1, np.float32)
-            discounts = np.array([0.0, *smoothing.discounts])
-            extra = float(smoothing.pseudo_count), float(smoothing.per_type)
-            kernels.smooth(counts, starts, discounts, *extra, weights, backoffs)
-            files.counts.write(int(starts[0]), weights.view(np.int32))
-            files.backoffs.write(first, backoffs)
-
-        tasks = [
-            (files, smoothing, first)
-            for files, smoothing in zip(self.files, smoothings, strict=True)
-            for first in range(0, files.starts.size - 1, _BLOCK)
-        ]
-        list(thread_map(smooth_block, tasks, self.context.threads))
-        levels = [
-            Level(f.tokens.finish(), f.counts.finish("f4"), f.starts.finish(), f.backoffs.finish())
-            for f in self.files
-        ]
-        return Trie(levels, [1.0] * len(levels))
 
 
 def count(
@@ -96,88 +37,129 @@ def count(
     With `continuation`, an n-gram below the top order counts the distinct tokens that precede
     it, unless it begins a line.
     """
-    if tokens.predictions + len(tokens) > MAX_TOKENS:
-        raise InputError(f"n-grams are limited to {MAX_TOKENS:,} training tokens; use limit=")
-    stream = tokens.marked()
-    frequencies = np.zeros(vocabulary_size, np.int64)
-    np.add.at(frequencies, stream, 1)
-    shard_size = _shard_size(stream, frequencies, order, context)
-    counter = _ChunkCounter(stream, vocabulary_size, order, continuation)
-    counts = Counts(order, context)
-    counts.files[0].starts.append(np.zeros(1))
-    with context.progress(f"counting {order}-grams", len(stream)) as advance:
-        chunks = _chunks(stream, ragged.offsets_of(frequencies), shard_size)
-        for size, levels in thread_map(counter.count, chunks, context.threads):
-            for n, (ids, found, starts, histogram) in enumerate(levels):
-                files = counts.files[n]
-                files.starts.append(starts + files.tokens.size)
-                files.tokens.append(ids)
-                files.counts.append(found)
-                counts.counts_of_counts[n] += histogram
-            advance(size)
-    for files in counts.files:
-        files.starts.append(np.array([files.tokens.size]))
-    return counts
+    return count_orders(tokens, vocabulary_size, [order], context, continuation)[order]
 
 
-def _shard_size(stream: Array, frequencies: Array, order: int, context: Context) -> int:
-    """How many positions to collect in one scan of the stream, within the memory budget."""
-    largest = max(int(frequencies.max()), _CHUNK)
-    fixed = _PROCESS + 2 * stream.nbytes + largest * (32 + 4 * order)
-    if context.memory < fixed:
-        raise InputError(f"counting these n-grams needs --memory {(fixed >> 20) + 1}M or more")
-    return max((context.memory - fixed) // 16, largest)
+def count_orders(
+    tokens: Tokens,
+    vocabulary_size: int,
+    orders: Collection[int],
+    context: Context,
+    continuation: bool = False,
+) -> dict[int, Counts]:
+    """What `count` gives for each of these orders, in one pass. They share their lower levels."""
+    counter = _Counter(tokens, vocabulary_size, context, continuation)
+    return counter.deepen(sorted(orders), resumable=False)
 
 
-def _chunks(stream: Array, bounds: Array, shard_size: int) -> Iterator[tuple[int, Array, Array]]:
-    """A first token id, the positions of it and the next few ids, and their offsets by id."""
-    for low, high in ragged.row_ranges(bounds, shard_size):
-        offsets = bounds[low : high + 1] - bounds[low]
-        positions = np.empty(offsets[-1], np.int32)
-        kernels.collect(stream, low, offsets[:-1].astype(np.int32), positions)
-        for first, last in ragged.row_ranges(offsets, _CHUNK):
-            chunk, groups = ragged.slice_rows(positions, offsets, first, last)
-            yield low + first, chunk, groups.astype(np.int32)
+def count_rising(
+    tokens: Tokens, vocabulary_size: int, context: Context, continuation: bool = False
+) -> Iterator[Counts]:
+    """What `count` gives for the orders 1, 2, 3 and on, each counted when it is asked for."""
+    counter = _Counter(tokens, vocabulary_size, context, continuation)
+    for order in range(1, MAX_ORDER + 1):
+        yield counter.deepen([order], resumable=True)[order]
 
 
-class _ChunkCounter:
-    def __init__(self, stream: Array, vocabulary_size: int, order: int, continuation: bool) -> None:
-        self.stream = stream
-        self.vocabulary_size = vocabulary_size
-        self.order = order
-        self.continuation = continuation
+@dataclass(frozen=True)
+class _Piece:
+    """One chunk's part of one level."""
+
+    ids: Array
+    starts: Array  # by context: its first n-gram
+    counts: dict[str, tuple[Array, Array]]
+    """`plain` or `continuation` counts or both, each with its histogram."""
+
+
+class _Counter:
+    def __init__(
+        self, tokens: Tokens, vocabulary_size: int, context: Context, continuation: bool
+    ) -> None:
+        if tokens.predictions + len(tokens) > MAX_TOKENS:
+            raise InputError(f"n-grams are limited to {MAX_TOKENS:,} training tokens; use limit=")
+        self.stream, self.vocabulary_size, self.context = tokens.marked(), vocabulary_size, context
+        self.lower_kind = "continuation" if continuation else "plain"
+        self.levels: list[dict[str, CountedLevel]] = []
+        self.paused: Iterator[Chunk] | None = None
         self.local = threading.local()
 
-    def count(self, chunk: tuple[int, Array, Array]) -> tuple[int, list[tuple[Array, ...]]]:
-        """For each order: last tokens, counts, where each context's n-grams start, histogram."""
-        first, positions, groups = chunk
-        size = len(positions)
-        seen = getattr(self.local, "seen", None)
-        if seen is None:
-            seen = self.local.seen = np.zeros(self.vocabulary_size, np.bool_)
-        stream = self.stream
-        if self.order > 2 and size * (self.order + 1) <= _LOCAL:  # one miss, not one a level
-            windows = np.empty((size, self.order + 1), np.int32)
+    def deepen(self, orders: list[int], resumable: bool) -> dict[int, Counts]:
+        """Count the levels up to the last of `orders`, and give the counts of each order."""
+        done, top = len(self.levels), orders[-1]
+        for order in range(done + 1, top + 1):
+            kinds = {"plain"} if order in orders else set()
+            self._add_level(kinds | {self.lower_kind} if order < top or resumable else kinds)
+        chunks = self.paused or first_chunks(self.stream, self.vocabulary_size, top, self.context)
+        kept = ChunkFile(self.context) if resumable else None
+
+        def work(chunk: Chunk) -> tuple[list[_Piece], Chunk]:
+            return self._count(chunk, done, copies=not resumable)
+
+        with self.context.progress(f"counting {top}-grams", len(self.stream)) as advance:
+            for pieces, chunk in thread_map(work, chunks, self.context.threads):
+                for level, piece in zip(self.levels[done:], pieces, strict=True):
+                    _append(level, piece)
+                if kept:
+                    kept.append(chunk)
+                advance(len(chunk.positions))
+        for level in self.levels[done:]:
+            files = next(iter(level.values()))
+            files.starts.append(np.array([files.tokens.size]))
+        self.paused = kept.read_once() if kept else None
+        lower = [level.get(self.lower_kind) for level in self.levels]
+        return {
+            n: Counts([*filter(None, lower[: n - 1]), self.levels[n - 1]["plain"]]) for n in orders
+        }
+
+    def _add_level(self, kinds: set[str]) -> None:
+        tokens, starts = (ArrayFile(self.context.scratch, np.int32) for _ in range(2))
+        if not self.levels:
+            starts.append(np.zeros(1))
+        self.levels.append({kind: CountedLevel(tokens, starts, self.context) for kind in kinds})
+
+    def _count(self, chunk: Chunk, done: int, copies: bool) -> tuple[list[_Piece], Chunk]:
+        """The chunk's part of each level after the first `done`, and the chunk as it is left."""
+        ids, groups, positions = chunk.ids, chunk.groups, chunk.positions
+        size, order, stream = len(positions), len(self.levels), self.stream
+        if not hasattr(self.local, "seen"):
+            self.local.seen = np.zeros(self.vocabulary_size, np.bool_)
+        if copies and order > 2 and size * (order + 1) <= _LOCAL:  # one miss, not one a level
+            windows = np.empty((size, order + 1), np.int32)
             kernels.gather(stream, positions, windows)
             stream = windows.ravel()
         keys, spare = np.empty((2, size), np.int64)
-        ids = np.arange(first, first + len(groups) - 1, dtype=np.int32)
-        starts = np.empty(0, np.int32)
-        bits = self.vocabulary_size.bit_length()
-        levels: list[tuple[Array, ...]] = []
-        for depth in range(self.order):
+        starts, bits = np.empty(0, np.int32), self.vocabulary_size.bit_length()
+        pieces = []
+        for depth in range(done, order):
             if depth:
                 starts, parents, bounds = np.empty(len(ids), np.int32), ids, groups
                 ids, groups = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
                 state = parents, bounds, positions, keys, spare
                 nodes = kernels.extend(stream, depth, bits, *state, ids, groups, starts)
                 ids, groups = ids[:nodes], groups[: nodes + 1]
-            counts = np.diff(groups)
-            if self.continuation and depth < self.order - 1:
-                kernels.count_predecessors(stream, positions, groups, seen, keys, counts)
-            if not depth and first == START:
-                counts[START] = 0  # it is never predicted
-            histogram = np.array([np.count_nonzero(counts == c) for c in range(5)] + [0])
-            histogram[5] = len(counts) - histogram.sum()
-            levels.append((ids, counts, starts, histogram))
-        return size, levels
+            by_kind = {}
+            for kind in self.levels[depth]:
+                counts = np.diff(groups)
+                if kind == "continuation":
+                    kernels.count_predecessors(
+                        stream, positions, groups, self.local.seen, keys, counts
+                    )
+                if not depth and ids[0] == START:
+                    counts[START] = 0  # it is never predicted
+                by_kind[kind] = counts, _histogram(counts)
+            pieces.append(_Piece(ids, starts, by_kind))
+        return pieces, Chunk(ids, groups, positions[: groups[-1]])
+
+
+def _histogram(counts: Array) -> Array:
+    small = [np.count_nonzero(counts == c) for c in range(5)]
+    return np.array([*small, len(counts) - sum(small)])
+
+
+def _append(level: dict[str, CountedLevel], piece: _Piece) -> None:
+    files = next(iter(level.values()))  # all kinds of count share the n-grams
+    files.starts.append(piece.starts + files.tokens.size)
+    files.tokens.append(piece.ids)
+    for kind, (counts, histogram) in piece.counts.items():
+        level[kind].counts.append(counts)
+        level[kind].histogram += histogram

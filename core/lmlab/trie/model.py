@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from lmlab.arrays import ragged
+from lmlab.arrays.arrayfile import unchanged
 from lmlab.arrays.kernels import Array, thread_map
 from lmlab.arrays.stored import Stored
 from lmlab.data.tokens import START, Contexts, Tokens
@@ -81,6 +82,13 @@ class Trie(Stored):
     @property
     def uniform(self) -> float:
         return 1 / (self.vocabulary_size - 1)  # the start is never predicted
+
+    def linked(self) -> "Trie":
+        """A loaded trie whose saved copy will share its files."""
+        for level in self.levels:
+            for array in vars(level).values():
+                unchanged(array)
+        return self
 
     def ngrams(self, order: int, start: int, stop: int) -> tuple[Array, Array]:
         """(order, n-grams): the ids of a range of one order's n-grams; and each one's context."""

@@ -8,7 +8,8 @@ Similar tokens get similar embeddings, so an unseen context still gets a good pr
 before the window can matter.
 """
 
-from typing import TYPE_CHECKING, Literal
+import math
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
@@ -16,7 +17,6 @@ from lmlab.neural import (
     Clip,
     DropoutRate,
     EmbedDim,
-    LearningRate,
     NeuralLanguageModel,
     Reader,
     Windows,
@@ -29,21 +29,37 @@ if TYPE_CHECKING:
 class FixedWindow(NeuralLanguageModel):
     """A feed-forward network over the embeddings of the last few tokens."""
 
-    window: int = Field(4, ge=1, le=256, description="The tokens that a prediction sees.")
-    embed_dim: EmbedDim = 96
-    hidden: int = Field(128, ge=1, le=16_384, description="Units in the hidden layer.")
+    base_rate: ClassVar[float] = 0.015  # much lower, and weight decay keeps tanh linear
+
+    window: int | None = Field(
+        None,
+        ge=1,
+        le=256,
+        description="The tokens that a prediction sees; by default 22 characters' worth.",
+    )
+    embed_dim: EmbedDim = None
+    hidden: int | None = Field(None, ge=1, le=16_384, description="Units in the hidden layer.")
     activation: Literal["tanh", "relu", "gelu"] = Field(
         "tanh", description="The hidden layer's non-linearity."
     )
     dropout: DropoutRate = 0.05
     direct: bool = Field(False, description="Also connect the embeddings to the softmax directly.")
-    lr: LearningRate = 0.015  # much lower, and weight decay keeps tanh in its linear range
     clip: Clip = 0.0
 
+    def lengths(self) -> dict[str, int]:
+        return {"window": 22}
+
+    def widths(self, size: int) -> dict[str, int]:
+        # A long window gets narrower embeddings, or they would leave nothing for the hidden layer.
+        return {"embed_dim": max(int(1.5 * size / math.sqrt(self.window or 4)), 1), "hidden": size}
+
     def reader(self) -> Reader:
+        assert self.window
         return Windows(self.window)
 
     def network(self, vocabulary_size: int) -> "nn.Module":
         from lmlab_plugins.language_models.networks import FixedWindowNetwork
 
-        return FixedWindowNetwork(self, vocabulary_size)
+        assert self.window and self.embed_dim and self.hidden
+        sizes = vocabulary_size, self.window, self.embed_dim, self.hidden
+        return FixedWindowNetwork(*sizes, self.activation, self.dropout, self.direct)

@@ -8,7 +8,7 @@
 The state carries the whole line so far, and starts afresh with each line.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
@@ -28,16 +28,26 @@ if TYPE_CHECKING:
 class Lstm(NeuralLanguageModel):
     """A recurrent network with gated memory."""
 
-    embed_dim: EmbedDim = 64
-    hidden: int = Field(128, ge=1, le=8192, description="The width of the state.")
+    base_rate: ClassVar[float] = 0.015
+
+    embed_dim: EmbedDim = None
+    hidden: int | None = Field(None, ge=1, le=8192, description="The width of the state.")
     layers: int = Field(1, ge=1, le=16, description="LSTMs on top of each other.")
     dropout: DropoutRate = 0.1
-    context: ContextLength = 256
+    context: ContextLength = None
+
+    def lengths(self) -> dict[str, int]:
+        return {"context": 256}
+
+    def widths(self, size: int) -> dict[str, int]:
+        return {"embed_dim": max(size // 2, 1), "hidden": size}
 
     def reader(self) -> Reader:
+        assert self.context
         return Prefixes(self.context)
 
     def network(self, vocabulary_size: int) -> "nn.Module":
         from lmlab_plugins.language_models.networks import LstmNetwork
 
-        return LstmNetwork(self, vocabulary_size)
+        assert self.embed_dim and self.hidden
+        return LstmNetwork(vocabulary_size, self.embed_dim, self.hidden, self.layers, self.dropout)

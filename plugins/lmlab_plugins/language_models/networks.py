@@ -7,21 +7,27 @@ import torch
 from torch import Tensor, nn
 
 from lmlab.neural import Dropout
-from lmlab_plugins.language_models.fixed_window import FixedWindow
-from lmlab_plugins.language_models.lstm import Lstm
-from lmlab_plugins.language_models.transformer import Transformer
 
 _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "gelu": nn.GELU}
 
 
 class FixedWindowNetwork(nn.Module):
-    def __init__(self, options: FixedWindow, vocabulary_size: int) -> None:
+    def __init__(
+        self,
+        vocabulary_size: int,
+        window: int,
+        embed_dim: int,
+        hidden: int,
+        activation: str,
+        dropout: float,
+        direct: bool,
+    ) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
-        self.hidden = nn.Linear(options.window * options.embed_dim, options.hidden)
-        self.activation = _ACTIVATIONS[options.activation]()
-        self.dropout = Dropout(options.dropout)
-        self.direct = options.direct
+        self.embedding = nn.Embedding(vocabulary_size, embed_dim)
+        self.hidden = nn.Linear(window * embed_dim, hidden)
+        self.activation = _ACTIVATIONS[activation]()
+        self.dropout = Dropout(dropout)
+        self.direct = direct
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, window)
         x = self.dropout(self.embedding(ids).flatten(1))  # (batch, window · embed_dim)
@@ -30,14 +36,14 @@ class FixedWindowNetwork(nn.Module):
 
 
 class LstmNetwork(nn.Module):
-    def __init__(self, options: Lstm, vocabulary_size: int) -> None:
+    def __init__(
+        self, vocabulary_size: int, embed_dim: int, hidden: int, layers: int, dropout: float
+    ) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
-        widths = [options.embed_dim] + [options.hidden] * (options.layers - 1)
-        self.layers = nn.ModuleList(
-            nn.LSTM(width, options.hidden, batch_first=True) for width in widths
-        )
-        self.dropout = Dropout(options.dropout)
+        self.embedding = nn.Embedding(vocabulary_size, embed_dim)
+        widths = [embed_dim] + [hidden] * (layers - 1)
+        self.layers = nn.ModuleList(nn.LSTM(width, hidden, batch_first=True) for width in widths)
+        self.dropout = Dropout(dropout)
         for layer in self.layers:
             # An open forget gate lets early training reach far back (Gers et al. 2000).
             _, forget, _, _ = layer.get_parameter("bias_hh_l0").detach().chunk(4)
@@ -51,13 +57,24 @@ class LstmNetwork(nn.Module):
 
 
 class TransformerNetwork(nn.Module):
-    def __init__(self, options: Transformer, vocabulary_size: int) -> None:
+    def __init__(
+        self,
+        vocabulary_size: int,
+        context: int,
+        embed_dim: int,
+        hidden: int,
+        layers: int,
+        heads: int,
+        dropout: float,
+    ) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(vocabulary_size, options.embed_dim)
-        self.positions = nn.Embedding(options.context, options.embed_dim)
-        self.dropout = Dropout(options.dropout)
-        self.blocks = nn.Sequential(*(Block(options) for _ in range(options.layers)))
-        self.norm = nn.LayerNorm(options.embed_dim)
+        self.embedding = nn.Embedding(vocabulary_size, embed_dim)
+        self.positions = nn.Embedding(context, embed_dim)
+        self.dropout = Dropout(dropout)
+        self.blocks = nn.Sequential(
+            *(Block(embed_dim, hidden, heads, dropout) for _ in range(layers))
+        )
+        self.norm = nn.LayerNorm(embed_dim)
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
         x = self.embedding(ids) + self.positions.weight[: ids.shape[1]]
@@ -65,15 +82,15 @@ class TransformerNetwork(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, options: Transformer) -> None:
+    def __init__(self, width: int, hidden: int, heads: int, dropout: float) -> None:
         super().__init__()
-        width, self.heads = options.embed_dim, options.heads
+        self.heads = heads
         self.attention_in = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.attention_out = nn.Linear(width, width)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+            nn.LayerNorm(width), nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)
         )
-        self.dropout = Dropout(options.dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor) -> Tensor:  # (batch, time, width)
         projected = self.attention_in(x).unflatten(2, (3, self.heads, -1))

@@ -26,22 +26,33 @@ if TYPE_CHECKING:
 class Transformer(NeuralLanguageModel):
     """Layers of attention over all the earlier tokens of the line."""
 
-    embed_dim: EmbedDim = 64
+    embed_dim: EmbedDim = None
+    hidden: int | None = Field(None, ge=1, le=16_384, description="The feed-forward layer's width.")
     layers: int = Field(2, ge=1, le=48, description="Blocks of attention and feed-forward layers.")
     heads: int = Field(4, ge=1, le=64, description="Attention heads; they share out embed_dim.")
     dropout: DropoutRate = 0.05
-    context: ContextLength = 256
+    context: ContextLength = None
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
-        if self.embed_dim % self.heads:
+        if self.embed_dim and self.embed_dim % self.heads:
             raise ValueError(f"embed_dim={self.embed_dim} must be a multiple of heads={self.heads}")
         return self
 
+    def lengths(self) -> dict[str, int]:
+        return {"context": 256}
+
+    def widths(self, size: int) -> dict[str, int]:
+        size = max(size, 4 * self.heads)
+        return {"embed_dim": size // (4 * self.heads) * self.heads, "hidden": size}
+
     def reader(self) -> Reader:
+        assert self.context
         return Prefixes(self.context)
 
     def network(self, vocabulary_size: int) -> "nn.Module":
         from lmlab_plugins.language_models.networks import TransformerNetwork
 
-        return TransformerNetwork(self, vocabulary_size)
+        assert self.context and self.embed_dim and self.hidden
+        sizes = vocabulary_size, self.context, self.embed_dim, self.hidden
+        return TransformerNetwork(*sizes, self.layers, self.heads, self.dropout)

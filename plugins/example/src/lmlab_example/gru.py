@@ -21,8 +21,13 @@ class Network(nn.Module):
 class Gru(NeuralLanguageModel):
     """One layer of gated recurrent units, as wide as the embeddings."""
 
-    embed_dim: EmbedDim = 96
+    embed_dim: EmbedDim = None
     dropout: DropoutRate = 0.1
 
+    def widths(self, size: int) -> dict[str, int]:
+        """With this, lmlab solves the width, so that all tokenizers get the same compute."""
+        return {"embed_dim": size}
+
     def network(self, vocabulary_size: int) -> Network:
+        assert self.embed_dim
         return Network(vocabulary_size, self.embed_dim, self.dropout)

@@ -1,17 +1,19 @@
 """n-gram models: P(x | c) from how often x followed c, the last `order − 1` tokens, in train.
 
-`smoothing.py` has the formula of each method; `lmlab.trie` counts and looks up the n-grams.
+`smoothing.py` has the formula of each method and `search.py` the choice of the order;
+`lmlab.trie` counts and looks up the n-grams.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
 import lmlab
 from lmlab import Array, Context, Contexts, Tokens, TrainingData
-from lmlab.trie import MAX_ORDER, Smoothing, Trie, count
-from lmlab_plugins.language_models.ngram import smoothing
+from lmlab.trie import MAX_ORDER, Counts, Smoothing, Trie, count_orders, count_rising
+from lmlab_plugins.language_models.ngram import search, smoothing
 
 
 @dataclass(eq=False)
@@ -35,6 +37,7 @@ class FittedNgram(lmlab.FittedLanguageModel):
         sizes = [len(level.tokens) for level in self.trie.levels]
         reach = self.trie.order - 1
         return {
+            "order": self.trie.order,
             "counts": sum(sizes),
             "counts_by_order": sizes,
             "context_tokens": reach,
@@ -46,7 +49,11 @@ class Ngram(lmlab.LanguageModel):
 
     deterministic: ClassVar[bool] = True
 
-    order: int = Field(3, ge=1, le=MAX_ORDER, description="The n: one more than the context.")
+    order: Annotated[int, Field(ge=1, le=MAX_ORDER)] | Literal["auto"] = Field(
+        "auto",
+        description="The n: one more than the context. auto takes the order past which valid no "
+        "longer gains.",
+    )
     smoothing: Literal["kneser-ney", "witten-bell", "interpolated", "add-k", "mle"] = Field(
         "kneser-ney", description="How unseen n-grams get probability."
     )
@@ -59,11 +66,60 @@ class Ngram(lmlab.LanguageModel):
         return self
 
     def tunes(self) -> bool:
+        return self.order == "auto" or self.needs_valid()
+
+    def needs_valid(self) -> bool:
         return self.smoothing == "interpolated"
 
     def fit(self, data: TrainingData, context: Context) -> FittedNgram:
-        size, order = len(data.vocabulary), self.order
-        counts = count(data.train, size, order, context, self.smoothing == "kneser-ney")
+        if self.order != "auto":
+            return self.fit_orders([self.order], data, context)[0]
+        if data.valid:
+            return self._search(data, context)
+        # With no valid split, part of train chooses the order, and then all of it is counted.
+        rest, held_out = search.hold_out(data.train)
+        order = search.TOO_LITTLE_TEXT
+        if len(rest) and len(held_out):
+            order = self._search(replace(data, train=rest, valid=held_out), context).trie.order
+        return self.fit_orders([order], data, context)[0]
+
+    def fit_orders(
+        self, orders: Sequence[int], data: TrainingData, context: Context
+    ) -> list[FittedNgram]:
+        counted = count_orders(
+            data.train, len(data.vocabulary), orders, context, self._continuation
+        )
+        return [self._smoothed(counted[order], data) for order in orders]
+
+    def source(self, sweep: Sequence[lmlab.Model]) -> lmlab.Model | None:
+        """The orders of a sweep are counted together."""
+        alike = [
+            o for o in sweep if type(o) is Ngram and (o.smoothing, o.k) == (self.smoothing, self.k)
+        ]
+        orders = sorted({other.order for other in alike if other.order != "auto"})
+        if self.order not in orders or len(orders) < 2:
+            return None
+        return SeveralOrders(
+            model=self.model_copy(update={"order": orders[-1]}), orders=tuple(orders)
+        )
+
+    def derive(self, source: lmlab.FittedModel) -> FittedNgram:
+        (fitted,) = [m for m in cast(FittedOrders, source).models if m.trie.order == self.order]
+        return replace(fitted, trie=fitted.trie.linked())
+
+    @property
+    def _continuation(self) -> bool:
+        return self.smoothing == "kneser-ney"
+
+    def _search(self, data: TrainingData, context: Context) -> FittedNgram:
+        assert data.valid
+        rising = count_rising(data.train, len(data.vocabulary), context, self._continuation)
+        models = (self._smoothed(counts, data) for counts in rising)
+        characters_per_token = data.train_characters / data.train.predictions
+        return search.best(models, data.valid, characters_per_token, context)
+
+    def _smoothed(self, counts: Counts, data: TrainingData) -> FittedNgram:
+        order = len(counts.levels)
         if self.smoothing == "kneser-ney":
             by_order = list(map(smoothing.kneser_ney, counts.counts_of_counts))
             facts = {"discounts": [one.discounts for one in by_order]}
@@ -77,5 +133,27 @@ class Ngram(lmlab.LanguageModel):
             return FittedNgram(replace(trie, shares=shares), {"shares": shares})
         top: Smoothing = smoothing.MAXIMUM_LIKELIHOOD
         if self.smoothing == "add-k":
-            top = smoothing.add_k(self.k, outcomes=size - 1)
+            top = smoothing.add_k(self.k, outcomes=len(data.vocabulary) - 1)
         return FittedNgram(replace(counts.smooth([top] * order), rule="top-order"), {})
+
+
+@dataclass(eq=False)
+class FittedOrders(lmlab.FittedModel):
+    models: list[FittedNgram]
+
+
+class SeveralOrders(lmlab.Model):
+    """The one count from which the n-gram models of a sweep are derived."""
+
+    kind = "language-model"
+    offers: ClassVar[frozenset[lmlab.Capability]] = frozenset()
+    deterministic: ClassVar[bool] = True
+
+    model: Ngram
+    orders: tuple[int, ...]
+
+    def tunes(self) -> bool:
+        return self.model.tunes()
+
+    def fit(self, data: TrainingData, context: Context) -> FittedOrders:
+        return FittedOrders(self.model.fit_orders(self.orders, data, context))

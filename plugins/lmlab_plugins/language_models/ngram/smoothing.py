@@ -14,11 +14,11 @@ import numpy as np
 
 from lmlab import START, Array, Tokens
 from lmlab.trie import Smoothing, Trie
+from lmlab_plugins.language_models.ngram.search import sample
 
 MAXIMUM_LIKELIHOOD = Smoothing()
 WITTEN_BELL = Smoothing(per_type=1)
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
-_TUNING_PREDICTIONS = 1 << 18  # more would not move a handful of weights
 
 
 def add_k(k: float, outcomes: int) -> Smoothing:
@@ -36,8 +36,7 @@ def kneser_ney(n: Array) -> Smoothing:
 
 def interpolation_shares(trie: Trie, valid: Tokens) -> list[float]:
     """The λ of each order that make `valid` likeliest, by expectation-maximisation."""
-    step = -(-valid.predictions // _TUNING_PREDICTIONS)
-    stream = valid.take(np.arange(0, len(valid), step)).marked()
+    stream = sample(valid).marked()
     predicted = stream != START
     seen, estimates = [], []
     for level, contexts, nodes in trie.walk(stream):
