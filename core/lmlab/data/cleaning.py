@@ -1,8 +1,9 @@
 """Cleaning, which belongs to the corpus so that every tokenizer sees the same text."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,6 +13,7 @@ from lmlab.arrays.strings import Strings
 from lmlab.base.errors import InputError
 
 MAX_LINE_BYTES = 256 << 20
+_BARE_CAPITAL_I = re.compile("I(?![\u0300-\u036f])")  # with no combining mark after it
 
 
 class Cleaning(BaseModel):
@@ -23,12 +25,23 @@ class Cleaning(BaseModel):
     spaces: Literal["collapse", "keep"] = Field(
         "collapse", description="Trim lines and turn runs of ASCII white space into one space."
     )
-    lowercase: bool = Field(False, description="Fold the text to lower case.")
+    lowercase: bool | Literal["turkish", "format-1"] = Field(
+        False,
+        description="Fold the text to lower case. With turkish, I becomes ı and İ becomes i. "
+        "Models saved in format 1 have format-1, which leaves the capitals that nfkc makes.",
+    )
+
+    @classmethod
+    def of_format_1(cls, saved: Mapping[str, Any]) -> "Cleaning":
+        """The cleaning of a model that was saved in format 1, which lowered before normalizing."""
+        if saved["lowercase"] is True and saved["normalize"] in ("nfkc", "nfkd"):
+            return cls(**{**saved, "lowercase": "format-1"})
+        return cls(**saved)
 
     def clean_block(self, block: str) -> Strings:
         """The cleaned lines of a block of text. A blank line becomes an empty string."""
         if self.lowercase:
-            block = block.lower()
+            block = self._lowered(block)
         if self.normalize != "none":
             block = unicodedata.normalize(self.normalize.upper(), block)  # type: ignore[arg-type]
         if "\r" in block:
@@ -49,6 +62,13 @@ class Cleaning(BaseModel):
         """Exactly one cleaned line for each text: a line break inside one counts as a space."""
         flat = [text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ") for text in texts]
         return self.clean_block("\n".join(flat)) if flat else Strings.of([])
+
+    def _lowered(self, text: str) -> str:
+        if self.normalize in ("nfkc", "nfkd") and self.lowercase != "format-1":
+            text = unicodedata.normalize("NFKC", text)  # it makes capitals: ™ becomes TM
+        if self.lowercase == "turkish":
+            text = _BARE_CAPITAL_I.sub("ı", text).replace("İ", "i").replace("I\u0307", "i")
+        return text.lower()
 
 
 @kernel

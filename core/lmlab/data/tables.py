@@ -1,219 +1,202 @@
-"""The one reader of users' tables: CSV, TSV, JSONL and Parquet. Every cell stays as typed."""
+"""The one reader of users' tables: CSV, TSV, JSONL and Parquet. Every cell stays as typed.
 
-import csv
-import json
-import re
+A column is found by a heading that we know, or by the user's option. Where the content casts
+doubt on a reading, the reader stops; it never picks another reading by the content.
+"""
+
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import Field
 
 from lmlab.base.errors import InputError
-from lmlab.data.cleaning import MAX_LINE_BYTES
-from lmlab.data.files import format_suffix, open_binary, read_blocks, read_lines
+from lmlab.data import records
+from lmlab.data.columns import (
+    Column,
+    all_numbered,
+    find,
+    first_row_stands_out,
+    how_to_choose,
+    is_header,
+    shown,
+)
+from lmlab.data.decoding import Errors
+from lmlab.data.delimited import SAMPLE, Delimited, is_comment
+from lmlab.data.files import is_regular, name_of, read_lines
+from lmlab.data.formats import format_of
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES)
-_SAMPLE = 50  # rows that decide the delimiter, and among which the header is sought
-
-_FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
-
-Row = tuple[int, list[str]]
+Header = Annotated[
+    bool | None,
+    Field(description="Whether a table's first row is a header; by default, if it names columns."),
+]
+"""The type of a `header` option."""
+Picked = Iterator[tuple[int, list[str | None]]]
+StartsWithItem = Callable[[list[list[str]]], bool]
 
 
 @dataclass(frozen=True)
-class Column:
-    names: tuple[str, ...]
-    """What a header may call it; case, spaces and punctuation are ignored."""
-    required: bool = True
-    given: str | None = None
-    """The user's choice: a name, or a number from 1."""
+class Table:
+    path: Path
+    encoding: str = "utf-8"
+    header: bool | None = None
+    format: str | None = None
+    """By default, what the suffix says."""
+    errors: Errors | None = None
+    spaces: bool = True
+    """Whether spaces part the cells of a text file that has no other delimiter."""
 
-    def index_in(self, header: Sequence[str]) -> int | None:
-        keys = [_key(cell) for cell in header]
-        names = self.names if self.given is None or self.number is not None else (self.given,)
-        return next((keys.index(_key(name)) for name in names if _key(name) in keys), None)
+    def rows(
+        self,
+        columns: Sequence[Column],
+        *,
+        ordered: bool = False,
+        starts_with_item: StartsWithItem | None = None,
+        ragged: bool = False,
+    ) -> Picked:
+        """The line number and wanted cells of each row that fills one of them. None stands for an
+        optional column that is absent.
+
+        With `ordered`, a table with no header may hold exactly the required columns, in order.
+        `starts_with_item` is given the wanted cells of such a table's first rows, and says False
+        if the first may be a header of unknown names. With `ragged`, rows may differ in length.
+        """
+        if self._keyed:
+            picked = records.pick(self._records(), columns, name_of(self.path))
+        else:
+            picked = self._pick(columns, ordered, starts_with_item, ragged)
+        return (row for row in picked if any(cell and not cell.isspace() for cell in row[1]))
+
+    def has(self, columns: Sequence[Column]) -> bool:
+        """Whether it has a header that names these columns."""
+        return self._header_index(columns) is not None
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The cells of the first rows. Of JSON or Parquet, only the keys."""
+        if self._keyed:
+            return [list(record) for _, record in islice(self._records(), 1)]
+        return [cells for _, cells in islice(self._delimited, SAMPLE)]
+
+    @cached_property
+    def width(self) -> int:
+        """The usual number of cells, without the columns at the end that are empty."""
+        rows = [cells for cells in self.head if not is_comment(cells)] or self.head
+        filled = [i + 1 for cells in rows for i, cell in enumerate(cells) if cell.strip()]
+        usual = Counter(map(len, rows)).most_common(1)
+        return min(usual[0][0], max(filled)) if filled else 0
+
+    def refusal(self, cause: str, remedy: str) -> InputError:
+        """An error that shows the first row, so that the user can choose among its columns."""
+        row = next((cells for cells in self.head if len(cells) >= self.width), [])
+        return InputError(f"{name_of(self.path)} {cause} (it begins with {shown(row)}); {remedy}")
+
+    def _header_index(self, columns: Sequence[Column]) -> int | None:
+        """Only comments and titles, which fill one cell of a wider table, may be above a header."""
+        if self.header is False and not self._keyed:
+            return None
+        titles = self.width > 1 and (self.header or not all_numbered(columns))
+        for index, cells in enumerate(self.head):
+            if is_header(cells, columns):
+                return index
+            is_title = titles and sum(bool(cell.strip()) for cell in cells) == 1
+            if self.header and not is_title and len(cells) >= self.width:
+                return index
+            if not (is_title or is_comment(cells)):
+                break
+        return None
+
+    def _pick(
+        self,
+        columns: Sequence[Column],
+        ordered: bool,
+        starts_with_item: StartsWithItem | None,
+        ragged: bool,
+    ) -> Picked:
+        if not self.head:
+            return
+        name, at = name_of(self.path), self._header_index(columns)
+        if at is None and self.header:
+            raise self.refusal("has a header with too few cells", "check its delimiters")
+        if at is None:
+            header, width = None, self.width
+            narrow_comments = [is_comment(cells) and len(cells) < width for cells in self.head]
+            start = narrow_comments.index(False)
+            indices = self._without_header(columns, ordered, self.head[start:], starts_with_item)
+        else:
+            header, start = self.head[at], at + 1
+            width, indices = len(header), find(columns, header, name)
+        least = 1 + max(i or 0 for i, c in zip(indices, columns, strict=True) if c.needed)
+        for line, cells in islice(self._delimited, start, None):
+            if len(cells) < least or (not ragged and any(map(str.strip, cells[width:]))):
+                expected = f"{len(cells)} cells where {width} are expected"
+                raise InputError(
+                    f"{name}, line {line}: {expected}; check its delimiters and quotes"
+                )
+            if cells != header or width == 1:  # files that were joined repeat their header
+                cells += [""] * (width - len(cells))
+                yield line, [None if i is None else cells[i] for i in indices]
+
+    def _without_header(
+        self,
+        columns: Sequence[Column],
+        ordered: bool,
+        head: list[list[str]],
+        starts_with_item: StartsWithItem | None,
+    ) -> list[int | None]:
+        name, remedy = name_of(self.path), "give header=true if it is, or else header=false"
+        if not all_numbered(columns):
+            required = [column for column in columns if column.required]
+            if not ordered or self.width != len(required) or any(c.given for c in columns):
+                first = next(cells for cells in head if len(cells) >= self.width)
+                find(columns, first, name)  # says which column is missing
+                raise self.refusal("is read without a header", how_to_choose(columns))
+            remedy = f"if it is, {how_to_choose(columns)}; if not, give header=false"
+            numbers = {column: str(number) for number, column in enumerate(required, 1)}
+            columns = [replace(column, given=numbers.get(column)) for column in columns]
+        indices = find(columns, [""] * self.width, name)
+        whole = [cells for cells in head if len(cells) >= self.width]
+        wanted = [[cells[i].strip() for i in indices if i is not None] for cells in whole]
+        if self.header is None and (
+            first_row_stands_out(whole) or (starts_with_item and not starts_with_item(wanted))
+        ):
+            raise self.refusal("has a first row that may be a header", remedy)
+        return indices
+
+    @cached_property
+    def _format(self) -> str:
+        return self.format or format_of(self.path)
 
     @property
-    def number(self) -> int | None:
-        return int(self.given) if self.given and self.given.isdecimal() else None
+    def _keyed(self) -> bool:
+        return self._format in ("jsonl", "parquet")
+
+    def _records(self) -> Iterator[records.Record]:
+        if self._format == "parquet":
+            return records.parquet_records(self.path)
+        return records.json_records(self._lines(), name_of(self.path))
+
+    @cached_property
+    def _delimited(self) -> Delimited:
+        usual = {"csv": ",", "tsv": "\t"}.get(self._format, " " if self.spaces else "\t")
+        return Delimited(self._lines, name_of(self.path), usual)
+
+    def _lines(self) -> Iterable[str]:
+        if is_regular(self.path):
+            return read_lines(self.path, self.encoding, self.errors)
+        return self._piped_lines
+
+    @cached_property
+    def _piped_lines(self) -> list[str]:
+        return list(read_lines(self.path, self.encoding, self.errors))
 
 
 def read_table(
     path: Path, columns: Sequence[Column], encoding: str = "utf-8", *, ordered: bool = False
-) -> Iterator[tuple[int, list[str | None]]]:
-    """The line number and wanted cells of each row; None stands for a column that is absent.
-
-    With `ordered`, a table that has no header holds the required columns first, in order.
-    """
-    suffix = format_suffix(path)
-    if suffix == ".parquet" or suffix in JSON_SUFFIXES:
-        records = _parquet(path) if suffix == ".parquet" else _json_lines(path, encoding)
-        return _pick_keys(path, records, columns)
-    return _pick_cells(path, _delimited(path, columns, encoding), columns, ordered)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
-
-
-def _is_header(cells: list[str], columns: Sequence[Column]) -> bool:
-    return all(column.index_in(cells) is not None for column in columns if _needed(column))
-
-
-def _is_preamble(cells: list[str], ordered: bool) -> bool:
-    """A comment, or a title: one filled cell where a row needs several."""
-    return cells[0].startswith("# ") or (ordered and not "".join(cells[1:]).strip())
-
-
-def _needed(column: Column) -> bool:
-    return column.required or column.given is not None
-
-
-def _no_column(place: str, columns: Sequence[Column], found: Sequence[str]) -> InputError:
-    missing = next(c for c in columns if _needed(c) and c.index_in(found) is None)
-    shown = ", ".join(repr(cell[:20]) for cell in found[:8])
-    return InputError(f"{place} has no column '{missing.given or missing.names[0]}' among {shown}")
-
-
-def _pick_cells(
-    path: Path, rows: Iterator[Row], columns: Sequence[Column], ordered: bool
-) -> Iterator[tuple[int, list[str | None]]]:
-    head = list(islice(rows, _SAMPLE))
-    if not head:
-        return
-    first = head[0][0]
-    at = next((i for i, (_, cells) in enumerate(head) if _is_header(cells, columns)), None)
-    numbered = all(column.number is not None for column in columns if _needed(column))
-    if at is not None:
-        header, head = head[at][1], head[at + 1 :]
-        width = len(header)
-        indices = [column.index_in(header) for column in columns]
-    elif ordered or numbered:
-        while head and _is_preamble(head[0][1], ordered):
-            del head[0]
-        if not head:
-            raise InputError(f"{path}, line {first}: no row has enough cells; check its delimiters")
-        width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
-        indices = [i if column.required else None for i, column in enumerate(columns)]
-    else:
-        error = _no_column(str(path), columns, max((cells for _, cells in head[:5]), key=len))
-        example = ":".join(f"{column.names[0]}=N" for column in columns)
-        raise InputError(f"{error}; name the columns, or number them from 1 with {example}")
-    indices = [
-        i if c.number is None else c.number - 1 for i, c in zip(indices, columns, strict=True)
-    ]
-    if -1 in indices:
-        raise InputError(f"{path}: columns are numbered from 1")
-    least = (
-        max(
-            i
-            for i, column in zip(indices, columns, strict=True)
-            if _needed(column) and i is not None
-        )
-        + 1
-    )
-    for line, cells in chain(head, rows):
-        if len(cells) < least or any(cell.strip() for cell in cells[width:]):
-            expected = f"{len(cells)} cells where {max(width, least)} are expected"
-            raise InputError(f"{path}, line {line}: {expected}; check its delimiters and quotes")
-        cells += [""] * (width - len(cells))
-        yield line, [None if i is None else cells[i] for i in indices]
-
-
-def _delimited(path: Path, columns: Sequence[Column], encoding: str) -> Iterator[Row]:
-    csv.field_size_limit(MAX_LINE_BYTES)
-    sample = list(islice(filter(str.strip, read_lines(path, encoding)), _SAMPLE))
-
-    def evidence(delimiter: str) -> tuple[bool, int]:
-        rows = list(csv.reader(sample, delimiter=delimiter))
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        return any(_is_header(cells, columns) for cells in rows), max(widths.values(), default=0)
-
-    is_csv = format_suffix(path) == ".csv"
-    delimiter = max(",;\t|" if is_csv else "\t;,|", key=evidence)
-    if not is_csv and evidence(delimiter) == (False, 0) and format_suffix(path) != ".tsv":
-        delimiter = " "
-    quoted = delimiter in ",;" or _quotes_are_syntax(path, encoding, delimiter)
-    for line, cells in _parse(path, encoding, delimiter, quoted):
-        if any(cell.strip() for cell in cells) and not _FENCE.fullmatch(delimiter.join(cells)):
-            yield line, cells
-
-
-def _parse(path: Path, encoding: str, delimiter: str, quoted: bool) -> Iterator[Row]:
-    reader = csv.reader(
-        (f"{line}\n" for line in read_lines(path, encoding)),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != "\t",
-        strict=True,
-    )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: a quote is not closed properly ({error})") from None
-
-
-def _quotes_are_syntax(path: Path, encoding: str, delimiter: str) -> bool:
-    """Spreadsheets quote TSV cells, while in most TSV files a quote is only text."""
-    try:
-        cells = (cell for _, row in _parse(path, encoding, delimiter, True) for cell in row)
-        return not any("\n" in cell and delimiter in cell for cell in cells)  # swallowed rows
-    except InputError:
-        return False
-
-
-def _json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if number == 1 and line.lstrip().startswith("["):
-            try:
-                yield from enumerate(decode("".join(read_blocks(path, encoding))), 1)
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{path} is neither JSONL nor a JSON array: {error}") from None
-            return
-        if line.strip() and not _FENCE.fullmatch(line):
-            try:
-                yield number, decode(line)
-            except (ValueError, RecursionError):
-                yield number, None
-
-
-def _parquet(path: Path) -> Iterator[tuple[int, Any]]:
-    import pyarrow
-    from pyarrow import parquet
-
-    with open_binary(path) as file:
-        try:
-            batches = parquet.ParquetFile(file).iter_batches(4096)
-            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
-        except pyarrow.ArrowException as error:
-            raise InputError(f"cannot read {path} as Parquet: {error}") from None
-
-
-def _pick_keys(
-    path: Path, records: Iterator[tuple[int, Any]], columns: Sequence[Column]
-) -> Iterator[tuple[int, list[str | None]]]:
-    keys: list[str] | None = None
-    for line, record in records:
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, line {line}: each line must be one JSON object")
-        if list(record) != keys:
-            keys = list(record)
-            indices = [column.index_in(keys) for column in columns]
-            if any(i is None and c.required for i, c in zip(indices, columns, strict=True)) or (
-                line == 1 and not _is_header(keys, columns)
-            ):
-                raise _no_column(f"{path}, line {line},", columns, keys)
-        values = [None if i is None else record[keys[i]] for i in indices]
-        if any(isinstance(value, list | dict | bytes) for value in values):
-            raise InputError(
-                f"{path}, line {line}: a list or an object stands where text is needed"
-            )
-        cells = ["" if value is None else str(value) for value in values]
-        yield line, [None if i is None else cell for i, cell in zip(indices, cells, strict=True)]
+) -> Picked:
+    """Short for `Table(path, encoding).rows(columns, ordered=ordered)`."""
+    return Table(path, encoding).rows(columns, ordered=ordered)
