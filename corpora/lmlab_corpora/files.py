@@ -4,12 +4,12 @@ They are read with Python's own `open`, `csv` and `json`, and streamed through a
 `datasets`' loaders open a connection, take names as globs and rewrite cells such as `007`.
 """
 
-import glob
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -17,111 +17,105 @@ import lmlab
 from lmlab import Corpus, InputError
 from lmlab.data import (
     STDIN,
-    TABLE_SUFFIXES,
+    TABLE_FORMATS,
     Column,
     Encoding,
-    format_suffix,
+    Errors,
+    Header,
+    Table,
+    format_of,
+    is_regular,
+    name_of,
     read_blocks,
-    read_table,
 )
+from lmlab_corpora import folders, text_formats
+from lmlab_corpora.labels import Row, without_hidden_labels
 
-_SPLITS = {
-    "train": "train",
-    "valid": "valid",
-    "validation": "valid",
-    "val": "valid",
-    "dev": "valid",
-    "test": "test",
-}
+Format = Literal["text", "numbered", "fasttext", "conllu", "csv", "tsv", "jsonl", "parquet"]
 
 
 class Files(Corpus):
     """A file, a glob, `-` for stdin, or a folder with train, valid and test files.
 
     Text files hold one sentence or document a line. CSV, TSV, JSONL and Parquet files are read
-    as tables. Any of them may be compressed with gzip, bzip2 or xz.
+    as tables, and CoNLL-U by sentence. Any may be compressed with gzip, bzip2, xz or Zstandard.
     """
 
     path: Path = Field(description="A file, a glob, a folder, or - for stdin.")
+    format: Format | None = Field(None, description="By default, what each file's suffix says.")
     encoding: Encoding = "utf-8"
+    errors: Errors = Field("strict", description="With replace, a bad byte is read as U+FFFD.")
     text: str | None = Field(None, description="A table's text column: a name, or a number from 1.")
     label: str | None = Field(None, description="A table's label column, likewise.")
+    header: Header = None
+    train: str | None = Field(None, description="In a folder: train's file, subfolder or glob.")
+    valid: str | None = Field(None, description="Likewise for valid.")
+    test: str | None = Field(None, description="Likewise for test.")
 
     def splits(self) -> Mapping[str, Any]:
         return {
             split: lmlab.stream(partial(self._rows, paths))
-            for split, paths in self._sources().items()
+            for split, paths in self.files_by_split().items()
         }
 
     def files(self) -> list[Path]:
-        return [path for path in self._paths() if _is_regular(path)]
+        return list(filter(is_regular, self._paths()))
 
     def files_by_split(self) -> Mapping[str, Sequence[Path]]:
-        return self._sources()
+        named = {"train": self.train, "valid": self.valid, "test": self.test}
+        if self._is_folder():
+            return folders.files_by_split(self.path, named)
+        found = [STDIN] if self.path == STDIN else folders.matches(str(self.path))
+        if not (files := [path for path in found if path == STDIN or not path.is_dir()]):
+            raise InputError(f"no such file or folder: {self.path}")
+        if any(named.values()):
+            raise InputError(f"train=, valid= and test= need a folder, and {self.path} is none")
+        return {"train": files}
+
+    def files_left_out(self) -> Sequence[Path]:
+        return folders.left_out(self.path, set(self._paths())) if self._is_folder() else []
 
     def repeats(self) -> bool:
-        return all(map(_is_regular, self._paths()))
+        return all(map(is_regular, self._paths()))
 
-    def _rows(self, paths: list[Path]) -> Iterator[dict[str, Any]]:
+    def _is_folder(self) -> bool:
+        return self.path != STDIN and self.path.is_dir()
+
+    def _paths(self) -> list[Path]:
+        return [path for paths in self.files_by_split().values() for path in paths]
+
+    def _rows(self, paths: Sequence[Path]) -> Iterator[Row]:
+        return without_hidden_labels(chain.from_iterable(map(self._rows_of, paths)))
+
+    def _rows_of(self, path: Path) -> Iterator[Row]:
+        format = self.format or format_of(path)
+        has_columns = bool(self.text or self.label or self.header)
+        if format in TABLE_FORMATS or (has_columns and format == "text" and not self.format):
+            return self._table_rows(path, format)
+        name = name_of(path)
+        if has_columns:
+            remedy = "leave them out, or give format=tsv or csv"
+            raise InputError(f"text=, label= and header= are for tables, not {format}; {remedy}")
+        blocks = read_blocks(path, self.encoding, errors=self.errors)
+        if format == "text" and not self.format:
+            blocks = text_formats.refuse_lookalikes(blocks, name)
+        return text_formats.READERS[format](blocks, name)
+
+    def _table_rows(self, path: Path, format: str) -> Iterator[Row]:
         columns = [
             Column(("text", "sentence"), given=self.text),
             Column(("label", "labels"), required=False, given=self.label),
         ]
-        for path in paths:
-            if self.text or self.label or format_suffix(path) in TABLE_SUFFIXES:
-                labelled = False
-                for _, (text, label) in read_table(path, columns, self.encoding):
-                    labelled |= label is not None
-                    yield {"text": text, "label": label} if labelled else {"text": text}
-            else:
-                yield from ({"text": block} for block in read_blocks(path, self.encoding))
-
-    def _paths(self) -> list[Path]:
-        return [path for paths in self._sources().values() for path in paths]
-
-    def _sources(self) -> dict[str, list[Path]]:
-        if self.path != STDIN and self.path.is_dir():
-            return _in_folder(self.path)
-        if self.path == STDIN or self.path.exists():  # a name such as d[1].txt is no glob
-            return {"train": [self.path]}
-        matches = map(Path, sorted(glob.glob(str(self.path), recursive=True)))  # noqa: PTH207
-        if found := [path for path in matches if path.is_file()]:
-            return {"train": found}
-        raise InputError(f"no such file or folder: {self.path}")
+        table = Table(path, self.encoding, self.header, format, self.errors, spaces=False)
+        labelled = False
+        for _, (text, label) in table.rows(columns, starts_with_item=_starts_with_text):
+            labelled |= label is not None
+            yield {"text": text, "label": label} if labelled else {"text": text}
 
 
-def _is_regular(path: Path) -> bool:
-    """Whether it can be read twice, unlike stdin or a pipe."""
-    return path != STDIN and path.is_file()
-
-
-def _in_folder(folder: Path) -> dict[str, list[Path]]:
-    """Files named like `train.txt`, `ptb.train.txt.gz` or `train-00001.parquet`, by split."""
-    found: dict[str, list[Path]] = {}
-    for path in _visible(folder):
-        named = {_SPLITS.get(word) for word in re.split("[^a-z]+", path.name.lower())}
-        if len(splits := [split for split in named if split]) == 1:
-            found.setdefault(splits[0], []).append(path)
-    if not found:
-        raise InputError(
-            f"{folder} has no train, valid or test file; to read all of its files as one text, "
-            f"give a glob such as '{folder / '*.txt'}'"
-        )
-    for split, paths in found.items():
-        shards = {re.sub(r"\d+", "0", path.name): path.name for path in paths}
-        if len(shards) > 1:
-            first, second, *_ = shards.values()
-            raise InputError(f"{folder} has both {first} and {second} for {split}; move one away")
-    return {
-        split: [file for path in found[split] for file in _files_below(path)]
-        for split in ("train", "valid", "test")
-        if split in found
-    }
-
-
-def _visible(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.iterdir()) if not re.search(r"^[.~]|~$|\.bak$", p.name)]
-
-
-def _files_below(path: Path) -> list[Path]:
-    return [f for inner in _visible(path) for f in _files_below(inner)] if path.is_dir() else [path]
+def _starts_with_text(rows: list[list[str]]) -> bool:
+    """A heading is one bare word above longer texts, and is not beside a label of other rows."""
+    (text, *label), *rest = rows
+    if len(rest) < 3 or not text.isidentifier() or (label and label in (row[1:] for row in rest)):
+        return True
+    return median(len(row[0].split()) for row in rest) < 3

@@ -8,22 +8,11 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-import lmlab
 from lmlab import InputError
-from lmlab.catalog import specs
-from lmlab.study.texts import Texts
+from reading import rows_of, splits_of
 
 LINES = ["café au lait", "naïve 猫", "the end"]
 CLEAN = "".join(f"{line}\n" for line in LINES)
-
-
-def splits_of(spec, cut=False):
-    return Texts.read(specs.one(str(spec), "corpus").component, cut, lmlab.Context()).splits
-
-
-def rows_of(spec):
-    text = splits_of(spec).train
-    return list(text) if text.labels is None else list(zip(text, text.labels.texts(), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 import lmlab
+from reading import splits_of
 
 CARD = """---
 configs:
@@ -40,6 +41,35 @@ def test_a_local_data_set_folder(tmp_path):
         lmlab.run(f"hub:name={tmp_path}:config=short")
     with pytest.raises(lmlab.InputError, match="cannot open the data set"):
         lmlab.run(f"hub:name={tmp_path}:config=long")
+
+
+def data_set(folder, **splits):
+    """A local data set whose splits hold rows with these labels."""
+    card = "---\nconfigs:\n- config_name: default\n  data_files:\n"
+    for name, labels in splits.items():
+        card += f"  - {{split: {name}, path: {name}.jsonl}}\n"
+        rows = [json.dumps({"text": f"{name} {i}", "y": y}) for i, y in enumerate(labels)]
+        (folder / f"{name}.jsonl").write_text("\n".join(rows))
+    (folder / "README.md").write_text(f"{card}---\n")
+    return f"hub:name={folder}:label=y"
+
+
+def test_splits_with_other_names_must_be_named(tmp_path):
+    spec = data_set(tmp_path, train=[-1, 1], validation_matched=[1], test_matched=[-1, -1])
+    for options in "", ":test=test_matched", ":valid=dev", ":valid=train:test=train":
+        with pytest.raises(lmlab.InputError, match=r"validation_matched.*valid= and test="):
+            splits_of(spec + options)
+    found = splits_of(f"{spec}:valid=validation_matched:test=test_matched")
+    assert list(found.valid) == ["validation_matched 0"]
+    assert (found.train.labels.texts(), found.test.labels.texts()) == (["-1", "1"], ["", ""])
+
+
+def test_held_out_limit_samples_a_split_that_is_sorted_by_label(tmp_path):
+    spec = data_set(tmp_path, train=[0], test=[0] * 200 + [1] * 200, unsupervised=[0])
+    first, second = (splits_of(f"{spec}:held_out_limit=100").test for _ in range(2))
+    assert list(first) == list(second)
+    assert len(set(first)) == 100
+    assert 35 < first.labels.texts().count("1") < 65
 
 
 class MockHub(BaseHTTPRequestHandler):
