@@ -45,6 +45,7 @@ from .data.tokens import UNKNOWN as UNKNOWN
 from .data.tokens import Contexts as Contexts
 from .data.tokens import Tokens as Tokens
 from .data.vocabulary import Vocabulary as Vocabulary
+from .evaluation.data_evaluator import DataEvaluator as DataEvaluator
 from .evaluation.evaluator import Evaluation as Evaluation
 from .evaluation.evaluator import Evaluator as Evaluator
 from .evaluation.evaluator import Metric as Metric

@@ -128,6 +128,19 @@ def test_token_stats(corpus, tmp_path):
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
+def test_a_parallel_row_that_is_blank_in_one_language_is_dropped_in_all(corpus, tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts/aa.txt").write_text("a\nlong line\nb\nc\n\n")
+    (tmp_path / "texts/bb.txt").write_text("aa\n\nbb\ncc\n")
+    arguments = corpus(train=["a"], valid=["a"]), "byte", None
+    row = one_row(*arguments, f"token-stats:parallel={tmp_path / 'texts'}")
+    assert (row["metrics"]["cost_bb"], row["details"]["parallel_rows"]) == (2, 3)
+    assert "1 of 4 parallel rows" in row["reason"]
+    (tmp_path / "texts/bb.txt").write_text("aa\nbb\ncc\n")
+    with pytest.raises(lmlab.InputError, match=r"bb\.txt has 3; parallel files must be aligned"):
+        one_row(*arguments, f"token-stats:parallel={tmp_path / 'texts'}")
+
+
 @pytest.mark.parametrize(
     "table",
     [

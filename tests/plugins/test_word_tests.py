@@ -73,6 +73,19 @@ def test_an_uncovered_pair_counts_as_similarity_zero(write, compass):
     assert row["details"]["unknown_words"] == ["zebra"]
 
 
+def test_the_share_of_test_words_in_train_shows_tagged_words(write, corpus):
+    pairs = write("p.txt", "heron-n otter-n 8\notter-n boat-n 2\nheron-n boat-n 1\nboat grey 4\n")
+    folder = corpus(train=["the grey heron", "an otter in a boat - n"], valid=["a boat"])
+    (row,) = lmlab.run(folder, "char", "one-hot", Similarity(data=pairs)).rows
+    assert (row["metrics"]["coverage"], row["metrics"]["words_in_train"]) == (1, 0.4)
+    assert "only 40% of the test words; it lacks 'boat-n'" in row["reason"]
+
+
+def test_any_of_several_answers_is_right(write, compass):
+    row = compass(Analogy(data=write("q.txt", ": s\nwest north east zebra/ne\n")))
+    assert row["metrics"]["accuracy"] == 1
+
+
 def test_fewer_than_three_usable_pairs_give_no_correlation(write, compass):
     row = compass(Similarity(data=write("p.txt", "east ne 3\neast west 1\nx ne 3\nzebra ne 2\n")))
     assert row["metrics"]["spearman"] is None
@@ -92,13 +105,12 @@ def test_an_uncovered_analogy_is_wrong(write, compass):
     [
         ("p.tsv", "# A title\n# Word 1\tWord 2\tHuman (mean)\nNA\tnull\t1.5\n007\tb\t2\n"),
         ("p.csv", "\ufeffscore;Word 1;Word 2\r\n1,5;NA;null\r\n;;\r\n2;007;b"),
-        ("p.csv", "left,right,gold\nNA,null,1.5\n007,b,2\n"),
-        ("p.txt", "NA null 1.5\n\n007 b 2\n"),
+        ("p.txt", "# Rated by ten people\nNA null 1.5\n\n007 b 2\n"),
         ("p.jsonl", '{"w1":"NA","w2":"null","sim":1.5}\n{"w1":"007","w2":"b","sim":2}\n'),
     ],
 )
 def test_ratings_as_people_save_them(write, name, text):
-    assert Similarity().read(write(name, text)) == [("NA", "null", "1.5"), ("007", "b", "2")]
+    assert Similarity().read(write(name, text)) == [("NA", "null", 1.5), ("007", "b", 2)]
 
 
 def test_analogies_may_be_a_table(write):
@@ -110,8 +122,8 @@ def test_analogies_may_be_a_table(write):
     ("evaluator", "text", "message"),
     [
         (Similarity, "a b 1\nc d high\n", "line 2: expected two words and a number"),
-        (Similarity, "a b nan\nc d 1\n", "line 1"),
-        (Similarity, "a,b,about 7\nc,d,1\n", "line 1"),
+        (Similarity, "a b nan\nc d 1\n", "first row that may be a header"),
+        (Similarity, "a,b,about 7\nc,d,1\n", "first row that may be a header"),
         (Similarity, "\n", "no similarity items"),
         (Analogy, ": s\na b c d\na b c\n", "line 3: an analogy has four words, not 3"),
         (Analogy, ": s\n", "no analogy items"),

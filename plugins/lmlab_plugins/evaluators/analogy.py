@@ -7,19 +7,16 @@ The candidates are the commonest words of train, so every tokenizer searches the
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from lmlab import Array, Evaluation, InputError, Matrix, Metric, Ratio, Series, Trial, vectors
-from lmlab.data import TABLE_SUFFIXES, Column, format_suffix, read_lines, read_table
-from lmlab_plugins.evaluators.word_tests import Items, WordTest
+from lmlab import Array, Evaluation, Matrix, Metric, Ratio, Series, Trial, vectors
+from lmlab.data import Column
+from lmlab_plugins.evaluators import analogy_files
+from lmlab_plugins.evaluators.word_tests import WordTest
 
-_COLUMNS = (
-    *(Column((name, f"word{number}")) for number, name in enumerate("abcd", 1)),
-    Column(("section", "category"), required=False),
-)
 _SCORES = 1 << 22  # held at once
 
 
@@ -35,24 +32,26 @@ class Analogy(WordTest):
     )
 
     top: int = Field(30_000, ge=4, description="How many of the commonest words are candidates.")
+    a: str | None = Field(None, description="In a table, a's column: a name or a number.")
+    b: str | None = Field(None, description="Likewise for b.")
+    c: str | None = Field(None, description="Likewise for c.")
+    d: str | None = Field(None, description="Likewise for the answer, d.")
+    section: str | None = Field(None, description="The column that groups the analogies.")
+    layout: Literal["bats"] | None = Field(
+        None, description="With bats, each line has two words, and each two lines make an analogy."
+    )
 
-    def read(self, path: Path) -> Items:
-        if format_suffix(path) in TABLE_SUFFIXES:
-            table = read_table(path, _COLUMNS, self.encoding, ordered=True)
-            rows = [(line, [(cell or "").strip() for cell in cells]) for line, cells in table]
-        else:
-            rows, section = [], ""
-            for line, text in enumerate(read_lines(path, self.encoding), 1):
-                words = [word.decode() for word in text.encode().split()]
-                if words and words[0].startswith(":"):
-                    section = text.strip()[1:].strip()
-                elif words and words[0] != "#":
-                    rows.append((line, [*words, section]))
-        for line, cells in rows:
-            if len(cells) != 5 or not all(cells[:4]):
-                found = sum(map(bool, cells[:-1]))
-                raise InputError(f"{path}, line {line}: an analogy has four words, not {found}")
-        return [cells for _, cells in rows]
+    def read(self, path: Path) -> list[list[str]]:
+        if self.layout == "bats":
+            return analogy_files.from_word_pairs(path, self.encoding)
+        columns = [
+            Column(("a", "word1"), given=self.a),
+            Column(("b", "word2"), given=self.b),
+            Column(("c", "word3"), given=self.c),
+            Column(("d", "word4", "target", "answer"), given=self.d),
+            Column(("section", "category", "type"), required=False, given=self.section),
+        ]
+        return analogy_files.from_rows(self.table(path), columns)
 
     def evaluate(self, trial: Trial) -> Evaluation:
         items, model = self.items(trial), trial.model
@@ -62,11 +61,11 @@ class Analogy(WordTest):
         for row, word in enumerate(words.take(known).texts()):
             spellings.setdefault(self.key(word), []).append(row)
         asked = model.cleaning.clean_each(word for item in items for word in item[:4]).texts()
-        found = [spellings.get(self.key(word), []) for word in asked]
+        numbers = {word: number for number, word in enumerate(dict.fromkeys(asked))}
+        found = [self._rows_of(word, spellings) for word in numbers]
         most = max(map(len, found), default=0) or 1
-        rows = np.array([(each * most)[:most] or [-1] * most for each in found]).reshape(
-            -1, 4, most
-        )
+        padded = np.array([(each * most)[:most] or [-1] * most for each in found], np.int32)
+        rows = padded[[numbers[word] for word in asked]].reshape(-1, 4, most)
         covered, right = (rows >= 0).all(axis=(1, 2)), np.zeros(len(items))
         right[covered] = _solved(vectors.unit_rows(matrix[known]), rows[covered])
 
@@ -81,6 +80,11 @@ class Analogy(WordTest):
         series = [Series("Analogies by section", "section", "accuracy", points)] if points else []
         reason = f"no analogy has its four words among the {known.sum():,} candidates with vectors"
         return Evaluation(metrics, ratios, None if covered.any() else reason, series)
+
+    def _rows_of(self, word: str, spellings: dict[str, list[int]]) -> list[int]:
+        """The candidates that count as this word. BATS writes equally good ones as `big/large`."""
+        forms = [word] if self.key(word) in spellings else word.split("/")
+        return [row for form in forms for row in spellings.get(self.key(form), [])]
 
 
 def _solved(units: Matrix, questions: Array) -> Array:

@@ -1,5 +1,6 @@
 """How well a tokenizer's cuts inside words match the boundaries between morphemes."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -10,9 +11,7 @@ from pydantic import Field
 import lmlab
 from lmlab import (
     Array,
-    Corpus,
     Evaluation,
-    InputError,
     Metric,
     Ratio,
     Strings,
@@ -21,20 +20,19 @@ from lmlab import (
     Trial,
     ragged,
 )
-from lmlab.data import Column, Encoding, read_table
+from lmlab.data import Column, Table
 
-_COLUMNS = (
-    Column(("word", "full_word")),
-    Column(("morphemes", "segments", "segmentation", "pt1")),
-    Column(("rest",), required=False),
-)
+_WORD = ("word", "full_word", "wordform")
+_MORPHEMES = ("morphemes", "segments", "segmentation")
+_MORPHSCORE = (("pt1", "rest"), ("preceding_part", "stem", "following_part"))  # versions 1 and 2
 _MARK = " @@"
 
 
-class Morphology(lmlab.Evaluator):
+class Morphology(lmlab.DataEvaluator):
     """Boundary precision, recall and F1 over all words, each cut as it is after a space. Words
     whose morphemes don't join to them are counted and left out, for every tokenizer alike."""
 
+    supply: ClassVar[str] = "morphology"
     metrics: ClassVar[Sequence[Metric]] = (
         Metric("f1", "higher", "The harmonic mean of precision and recall."),
         Metric("precision", "higher", "The share of cuts that are morpheme boundaries."),
@@ -48,20 +46,28 @@ class Morphology(lmlab.Evaluator):
         description="Gold morphemes: SIGMORPHON's `word<tab>walk @@ed`, or MorphScore's CSV. "
         "By default the corpus's own.",
     )
-    encoding: Encoding = "utf-8"
+    word: str | None = Field(None, description="The word's column: a name or a number.")
+    morphemes: str | None = Field(
+        None, description="The morphemes' column, or several in order with commas between."
+    )
+    separator: str = Field(_MARK, min_length=1, description="What parts the morphemes in a cell.")
 
-    def unfit(self, corpus: Corpus, labelled: bool) -> str | None:
-        if self.data or "morphology" in corpus.supplies:
-            return None
-        return "the corpus has no gold morphemes; give morphology:data=PATH"
-
-    def check(self) -> None:
-        super().check()
-        if self.data and not any(_joins(*row) for row in self._read(self.data)):
-            raise InputError(f"{self.data} has no word whose morphemes join to it")
+    def read(self, path: Path) -> list[tuple[str, str]]:
+        table, rows = self.table(path, spaces=False), []
+        columns = self._columns(table)
+        for _, (word, *cells) in table.rows(columns, ordered=True, starts_with_item=self._is_gold):
+            parts = (part.strip() for cell in cells for part in (cell or "").split(self.separator))
+            rows.append(((word or "").strip(), _MARK.join(filter(None, parts))))
+        if rows and not any(_MARK in cut and _joins(word, cut) for word, cut in rows):
+            raise table.refusal(
+                "has no word with two or more morphemes that join to it",
+                "choose the columns with word=N:morphemes=N, and what parts the morphemes with "
+                "separator=",
+            )
+        return rows
 
     def evaluate(self, trial: Trial) -> Evaluation:
-        rows = self._read(self.data) if self.data else trial.corpus.supply("morphology")
+        rows = self.items(trial)
         cleaned = (trial.model.cleaning.clean_each(column) for column in zip(*rows, strict=True))
         pairs = zip(*(column.texts() for column in cleaned), strict=True)
         usable = [(word, cut) for word, cut in pairs if _joins(word, cut)]
@@ -84,15 +90,28 @@ class Morphology(lmlab.Evaluator):
         metrics |= {"words": len(usable), "unjoinable": left_out}
         return Evaluation(metrics, items, "; ".join(notes) or None)
 
-    def _read(self, path: Path) -> list[Sequence[str]]:
-        table = read_table(path, _COLUMNS, self.encoding, ordered=True)
-        return [
-            (
-                (word or "").strip(),
-                _MARK.join(filter(None, (part and part.strip() for part in parts))),
-            )
-            for _, (word, *parts) in table
-        ]
+    def _columns(self, table: Table) -> list[Column]:
+        word = Column(_WORD, given=self.word)
+        if self.morphemes:
+            return [word, *(Column(_MORPHEMES, given=part) for part in self.morphemes.split(","))]
+        for headings in _MORPHSCORE:
+            if table.has(columns := [word, *(Column((heading,)) for heading in headings)]):
+                return columns
+        columns = [word, Column(_MORPHEMES)]
+        if self.word or table.has(columns):
+            return columns
+        # SIGMORPHON's files may end each row with a category, such as 110.
+        if table.width == 3 and all(re.fullmatch("[01]{3}", row[-1]) for row in table.head):
+            return [Column(_WORD, given="1"), Column(_MORPHEMES, given="2")]
+        if table.width == 4 and any("|" in row[-1] for row in table.head):
+            remedy = "for MorphyNet's inflections, give 'word=2:morphemes=4:separator=|'"
+            raise table.refusal("has four columns and no known headings", remedy)
+        return columns
+
+    def _is_gold(self, rows: list[list[str]]) -> bool:
+        """Whether the first row is a word and its morphemes, and so no header."""
+        word, *cells = rows[0]
+        return self.separator in cells[0] or "".join(cells) == word or cells[0] == "-"
 
 
 def _joins(word: str, cut: str) -> bool:

@@ -26,7 +26,7 @@ from lmlab import (
     Trial,
     ragged,
 )
-from lmlab.data import Encoding, read_lines
+from lmlab.data import Encoding, format_of, is_about_data, read_lines
 
 
 class TokenStats(lmlab.Evaluator):
@@ -52,7 +52,8 @@ class TokenStats(lmlab.Evaluator):
 
     def check(self) -> None:
         super().check()
-        self._translations()
+        if self.parallel:
+            self._translations(self.parallel)
 
     def evaluate(self, trial: Trial) -> Evaluation:
         text, tokens, size = trial.text, trial.tokens, len(trial.model.vocabulary)
@@ -78,29 +79,43 @@ class TokenStats(lmlab.Evaluator):
         reason = f"the tokenizer loses text in {lost:,} of {len(text):,} lines" if lost else None
         if not self.parallel:
             return Evaluation(metrics, items, reason)
-        encoded = {name: trial.model.encode(lines) for name, lines in self._translations().items()}
+        texts, dropped = self._translations(self.parallel)
+        encoded = {name: trial.model.encode(lines) for name, lines in texts.items()}
         lengths = np.array([len(found.ids) for found in encoded.values()])
         costs = dict(zip(encoded, lengths / lengths.min(), strict=True))
         metrics |= {"gini": gini(lengths)} | {f"cost_{name}": cost for name, cost in costs.items()}
         unknown = {name: len(found.unknown) / len(found.ids) for name, found in encoded.items()}
         series = Series("Token cost by language", "language", "tokens ÷ the fewest", costs)
-        return Evaluation(metrics, items, reason, [series], {"unknown_rate_by_language": unknown})
+        rows = len(next(iter(texts.values())))
+        if dropped:
+            note = f"{dropped:,} of {rows + dropped:,} parallel rows are blank in some language"
+            reason = "; ".join(filter(None, [reason, f"{note}, and are left out in all"]))
+        details = {"unknown_rate_by_language": unknown, "parallel_rows": rows}
+        return Evaluation(metrics, items, reason, [series], details)
 
-    def _translations(self) -> dict[str, list[str]]:
-        if not self.parallel:
-            return {}
-        paths = [path for path in sorted(self.parallel.glob("[!.]*")) if path.is_file()]
-        paths = [path for path in paths if not path.name.upper().startswith(("README", "LICEN"))]
+    def _translations(self, folder: Path) -> tuple[dict[str, list[str]], int]:
+        """By language, the rows that every language has; and how many rows only some have."""
+        paths = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+        paths = [path for path in paths if not is_about_data(path)]
         stems = [path.name.partition(".")[0] for path in paths]
         names = stems if len(set(stems)) == len(stems) else [path.name for path in paths]
-        texts = [list(filter(str.strip, read_lines(path, self.encoding))) for path in paths]
-        if len(texts) < 2 or not texts[0]:
-            raise InputError(f"parallel={self.parallel} must be a folder with two or more texts")
+        texts = []
+        for path in paths:
+            if (format := format_of(path)) != "text":
+                raise InputError(f"{path} is {format}; parallel files must be plain text")
+            texts.append(list(read_lines(path, self.encoding)))
+        shortest = min(map(len, texts), default=0)
         for path, lines in zip(paths, texts, strict=True):
-            if len(lines) != len(texts[0]):
-                found = f"{path} has {len(lines)} lines and {paths[0].name} has {len(texts[0])}"
+            if any(map(str.strip, lines[shortest:])):
+                other = paths[[len(text) for text in texts].index(shortest)].name
+                found = f"{path} has {len(lines)} lines and {other} has {shortest}"
                 raise InputError(f"{found}; parallel files must be aligned")
-        return dict(zip(names, texts, strict=True))
+        filled = [row for row in zip(*texts, strict=False) if any(map(str.strip, row))]
+        whole = [row for row in filled if all(map(str.strip, row))]
+        if len(texts) < 2 or not whole:
+            raise InputError(f"parallel={folder} must be a folder with two or more texts")
+        by_language = dict(zip(names, map(list, zip(*whole, strict=True)), strict=True))
+        return by_language, len(filled) - len(whole)
 
 
 def renyi_entropy(shares: Array, alpha: float) -> float:
