@@ -114,8 +114,10 @@ class Files(Corpus):
 
 
 def _starts_with_text(rows: list[list[str]]) -> bool:
-    """A heading is one bare word above longer texts, and is not beside a label of other rows."""
+    """False for a title, which leaves the text empty, and for one bare word above longer texts.
+    A label that other rows have too shows that the row is neither."""
     (text, *label), *rest = rows
-    if len(rest) < 3 or not text.isidentifier() or (label and label in (row[1:] for row in rest)):
+    if len(rest) < 3 or (label and label in (row[1:] for row in rest)):
         return True
-    return median(len(row[0].split()) for row in rest) < 3
+    is_heading = text.isidentifier() and median(len(row[0].split()) for row in rest) >= 3
+    return bool(text) and not is_heading

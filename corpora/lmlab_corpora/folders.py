@@ -53,7 +53,7 @@ def files_by_split(folder: Path, named: Mapping[str, str | None]) -> dict[str, l
 
 def left_out(folder: Path, read: set[Path]) -> list[Path]:
     """The other visible files. A subfolder of which nothing is read stands for all its files."""
-    entered = {parent for file in read for parent in file.parents}
+    entered = {folder, *(parent for file in read for parent in file.parents)}
 
     def below(path: Path) -> list[Path]:
         if path in entered:

@@ -10,6 +10,7 @@ from lmlab_corpora.labels import Row
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _NUMBER = re.compile(r"^\d+\t", re.M)
+_UNNUMBERED = re.compile(r"^(?!\d+\t|[ \t]*$)", re.M)
 
 # For each format that passes for plain text: what its lines match, and how to say so.
 _LOOKALIKES = {
@@ -37,7 +38,14 @@ def _text(blocks: Iterable[str], name: str) -> Iterator[Row]:
 
 def _numbered(blocks: Iterable[str], name: str) -> Iterator[Row]:
     """A number and a tab before each sentence, as in the Leipzig corpora."""
-    return ({"text": _NUMBER.sub("", block)} for block in blocks)
+    line = 1
+    for block in blocks:
+        if other := _UNNUMBERED.search(block):
+            line += block.count("\n", 0, other.start())
+            remedy = "correct it, or give format=text"
+            raise InputError(f"{name}, line {line} doesn't start with a number and a tab; {remedy}")
+        yield {"text": _NUMBER.sub("", block)}
+        line += block.count("\n")
 
 
 def _fasttext(blocks: Iterable[str], name: str) -> Iterator[Row]:

@@ -58,6 +58,8 @@ def test_a_real_treebank(data):
         ("a.conllu", CONLLU + "\nEU\tNNP\tB-ORG\n", "sentence at line 14 is not CoNLL-U"),
         ("a.conllu", CONLLU.replace("\n\n", "\n"), "a blank line must come"),
         ("a.txt:format=fasttext", "__label__a x\n__label__a __label__b y\n", "line 2 has 2 labels"),
+        ("a.txt:format=numbered", "1\ta\n\n2;b\n", "line 3 doesn't start with a number"),
+        ("a.txt:lowercase=tr", "a", "true, false or turkish"),
         ("a.conllu:text=2", CONLLU, "are for tables"),
         ("text.zip:encoding=latin-1", "PK", "ZIP archive; unpack"),
         ("text.tar.gz", "", "tar archive"),

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from lmlab.arrays.kernels import Array, kernel
 from lmlab.arrays.strings import Strings
@@ -30,6 +30,14 @@ class Cleaning(BaseModel):
         description="Fold the text to lower case. With turkish, I becomes ı and İ becomes i. "
         "Models saved in format 1 have format-1, which leaves the capitals that nfkc makes.",
     )
+
+    @field_validator("lowercase", mode="wrap")
+    @classmethod
+    def _name_the_choices(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError("it should be true, false or turkish") from None
 
     @classmethod
     def of_format_1(cls, saved: Mapping[str, Any]) -> "Cleaning":

@@ -65,7 +65,7 @@ class Table:
         `starts_with_item` is given the wanted cells of such a table's first rows, and says False
         if the first may be a header of unknown names. With `ragged`, rows may differ in length.
         """
-        if self._keyed:
+        if self.keyed:
             picked = records.pick(self._records(), columns, name_of(self.path))
         else:
             picked = self._pick(columns, ordered, starts_with_item, ragged)
@@ -75,10 +75,15 @@ class Table:
         """Whether it has a header that names these columns."""
         return self._header_index(columns) is not None
 
+    @property
+    def keyed(self) -> bool:
+        """Whether every value comes with its key, so that no column is known by position."""
+        return self._format in ("jsonl", "parquet")
+
     @cached_property
     def head(self) -> list[list[str]]:
         """The cells of the first rows. Of JSON or Parquet, only the keys."""
-        if self._keyed:
+        if self.keyed:
             return [list(record) for _, record in islice(self._records(), 1)]
         return [cells for _, cells in islice(self._delimited, SAMPLE)]
 
@@ -97,7 +102,7 @@ class Table:
 
     def _header_index(self, columns: Sequence[Column]) -> int | None:
         """Only comments and titles, which fill one cell of a wider table, may be above a header."""
-        if self.header is False and not self._keyed:
+        if self.header is False and not self.keyed:
             return None
         titles = self.width > 1 and (self.header or not all_numbered(columns))
         for index, cells in enumerate(self.head):
@@ -170,10 +175,6 @@ class Table:
     @cached_property
     def _format(self) -> str:
         return self.format or format_of(self.path)
-
-    @property
-    def _keyed(self) -> bool:
-        return self._format in ("jsonl", "parquet")
 
     def _records(self) -> Iterator[records.Record]:
         if self._format == "parquet":

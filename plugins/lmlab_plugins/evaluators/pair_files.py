@@ -30,7 +30,8 @@ _ALTERNATING = "layout=good-bad or layout=bad-good, to say which of each two lin
 
 def in_columns(table: Table, columns: Sequence[Column]) -> Iterator[Pair]:
     """A pair in each row."""
-    if table.width and not (table.has(columns) or columns[0].given or columns[1].given):
+    named = table.keyed or table.has(columns) or columns[0].given or columns[1].given
+    if table.width and not named:
         _check_two_sentences(table)
     for line, cells in table.rows(columns, ordered=True, starts_with_item=_starts_with_sentence):
         good, bad, paradigm = ((cell or "").strip() for cell in cells)

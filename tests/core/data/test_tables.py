@@ -31,6 +31,7 @@ def test_numbered_columns_under_unknown_headings_need_the_header_option(tmp_path
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
+        ("a.tsv:text=2:label=1", table([("A title", ""), *MESSAGES[:4]]), "may be a header"),
         ("a.csv", "text,Text\na,b\n", r"'text' \(column 1\) and 'Text' \(column 2\).*text=N"),
         ("a.csv:text=3", "a,b\nc,d\n", "no column 3 for text=; it has 2"),
         ("a.csv:text=0", "a,b\nc,d\n", "numbered from 1"),
