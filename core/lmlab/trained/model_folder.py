@@ -10,6 +10,7 @@ from typing import Any
 from lmlab.arrays.stored import Stored, save_in
 from lmlab.base import digests, fingerprint
 from lmlab.base.errors import InputError
+from lmlab.data.cleaning import Cleaning
 from lmlab.data.outputs import MODEL_MANIFEST, lies_in
 
 FORMAT = 2
@@ -80,6 +81,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     for name, digest in manifest["files"].items():
         if not (folder / name).is_file() or digests.of_file(folder / name) != digest:
             raise InputError(f"{folder / name} is damaged or missing; fit the model again")
+    if manifest[_MARK] == 1:
+        manifest["cleaning"] = Cleaning.of_format_1(manifest["cleaning"]).model_dump()
     return manifest
 
 

@@ -1,7 +1,10 @@
+import json
 import unicodedata
 
 import pytest
 
+import lmlab
+from lmlab.base import digests
 from lmlab.data import Cleaning
 from reading import rows_of, save
 
@@ -21,8 +24,14 @@ def test_normalizing_leaves_no_capitals(form):
     assert cleaned(Cleaning(lowercase=True, normalize=form), "№ ™ A") == "no tm a"
 
 
-def test_a_model_of_format_1_cleans_as_it_did():
-    saved = {"normalize": "nfkc", "spaces": "collapse", "lowercase": True}
-    old = Cleaning.of_format_1(saved)
-    assert cleaned(Cleaning(**old.model_dump()), "№ ™ İ") == "No TM i\u0307"
-    assert Cleaning.of_format_1(saved | {"normalize": "nfc"}) == Cleaning(lowercase=True)
+def test_a_model_of_format_1_cleans_as_it_did(tmp_path):
+    corpus = save(tmp_path, "a.txt:normalize=nfkc:lowercase=true", "a b\n")
+    lmlab.fit(corpus, "byte").save(tmp_path / "model")
+    assert cleaned(lmlab.load(tmp_path / "model").cleaning, "№ A") == "no a"
+    path = tmp_path / "model/model.json"
+    manifest = json.loads(path.read_text()) | {"lmlab_model_format": 1}
+    del manifest["digest"]
+    path.write_text(json.dumps(manifest | {"digest": digests.of_value(manifest)}))
+    lmlab.load(path.parent).save(tmp_path / "again")
+    for folder in "model", "again":
+        assert cleaned(lmlab.load(tmp_path / folder).cleaning, "№ A") == "No a"
