@@ -1,5 +1,6 @@
 """The evaluator interface."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class Metric:
     description: str
     in_table: bool = True
     """Whether the terminal's table has room for it. Every other format holds all metrics."""
+    in_table_above: float = math.inf
+    """Otherwise, the table shows it only where some cell's value is above this."""
 
 
 @dataclass(frozen=True)

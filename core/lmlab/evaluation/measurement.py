@@ -46,6 +46,11 @@ class Measurement(Stored):
             "intervals": {name: bounds for name, bounds in intervals.items() if bounds},
             "bootstrap": bootstraps[ranking].to_json() if ranking in bootstraps else None,
             "infinite": [name for name, value in found.metrics.items() if value == math.inf],
+            "columns": [
+                metric.name
+                for metric in evaluator.metrics
+                if metric.in_table or (metrics.get(metric.name) or 0) > metric.in_table_above
+            ],
             "series": strict([asdict(series) for series in found.series]),
             "details": strict(found.details),
         }

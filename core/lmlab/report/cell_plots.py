@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
+from lmlab.report.numbers import TIED, number, words
 from lmlab.report.ranking import CellRows, Ranking
-from lmlab.report.table import TIED, number, title, words
+from lmlab.report.table import title
 
 
 def of_ranking(ranking: Ranking) -> Iterator[Plot]:
@@ -47,14 +48,14 @@ def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     by_corpus: dict[str, dict[str, CellRows]] = {}
     for line in (line for ranking in rankings for line in ranking.lines):
         if line.done and line.done[0]["provenance"].get("curves"):
-            by_corpus.setdefault(line.spec("corpus"), {}).setdefault(_names([line])[0], line)
+            by_corpus.setdefault(line.spec("corpus"), {}).setdefault(names_of([line])[0], line)
     for corpus, cells in by_corpus.items():
         lines, omitted = drawing.spread_over(list(cells.values()), 12, "cells")
         caption = f"Loss is per token, so it can't be compared across tokenizers. {omitted}"
         yield Plot("Learning curves", f"on {corpus}", partial(_learning, lines), caption)
 
 
-def _names(lines: Sequence[CellRows]) -> list[str]:
+def names_of(lines: Sequence[CellRows]) -> list[str]:
     """Without a spec that all of them share, unless there is nothing else to say."""
     parts = ["tokenizer", "model"]
     telling = [part for part in parts if len({line.spec(part) for line in lines}) > 1] or parts
@@ -77,7 +78,7 @@ def _heat_map(ranking: Ranking, tokenizers: list[str], models: list[str], figure
         y, x = tokenizers.index(line.spec("tokenizer")), models.index(line.spec("model"))
         if line in gaps:
             shades[y, x] = 1 - levels.index(gaps[line]) / len(levels)
-        text = TIED * ranking.tied(line) + number(line.value(ranking.metric))
+        text = (TIED if ranking.tied(line) else "") + number(line.value(ranking.metric))
         colour = "white" if shades[y, x] > 0.6 else "#222222"
         weight = "bold" if line is ranking.ranked[0] else "normal"
         text = text if line.done else line.status
@@ -92,7 +93,7 @@ def _heat_map(ranking: Ranking, tokenizers: list[str], models: list[str], figure
 
 
 def _gaps(ranking: Ranking, lines: list[CellRows], figure: Figure) -> None:
-    names = [label(name, 44) for name in _names(lines)]
+    names = [label(name, 44) for name in names_of(lines)]
     tallest = 1 + max(name.count("\n") for name in names)
     figure.set_size_inches(7.6, 0.7 + (0.12 + 0.15 * tallest) * len(lines))
     axes = figure.add_subplot()
@@ -118,13 +119,13 @@ def _series(found: dict[CellRows, list[Any]], figure: Figure) -> None:
     drawing.ticks(axes, shown, [xs[x] for x in shown])
     first = next(iter(found.values()))[0]
     axes.set(xlabel=label(first["x_label"], 60), ylabel=label(first["y_label"], 40))
-    drawing.legend(figure, keys, _names(list(found)))
+    drawing.legend(figure, keys, names_of(list(found)))
 
 
 def _learning(lines: list[CellRows], figure: Figure) -> None:
     keys = {}
     for axes, line, name in zip(
-        drawing.panels(figure, len(lines), 1), lines, _names(lines), strict=True
+        drawing.panels(figure, len(lines), 1), lines, names_of(lines), strict=True
     ):
         for curves in (row["provenance"].get("curves", {}) for row in line.done):
             epochs = max(map(len, curves.values()), default=0)

@@ -69,7 +69,7 @@ class Plot:
 
 def label(text: str, width: int = 34) -> str:
     lines = wrap(printable(text), width, f"{WORDS}|{SPEC_PARTS}")
-    return "\n".join(lines[:5]) + "…" * (len(lines) > 5)
+    return "\n".join(lines[:5]) + ("…" if len(lines) > 5 else "")
 
 
 def _head(figure: Figure, title: str, subtitle: str) -> None:

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
+from lmlab.report.numbers import words
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.swept import PARTS, Curve, Swept, name_in, swept_options
-from lmlab.report.table import words
 
 _CONSTANT = "Metrics that the option does not change are left out."
 
@@ -29,7 +29,8 @@ def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
             cells = [line for curve in curves for _, line in curve.points]
             against = f"against {swept.option} of {swept.owner}"
             where = f"{_shared(cells, 'evaluator')} on {_shared(cells, 'corpus')}, {split} split"
-            where += "; bars are 95% intervals" * any(line.interval(first) for line in cells)
+            if any(line.interval(first) for line in cells):
+                where += "; bars are 95% intervals"
             if any(line.has(first) for line in cells):
                 draw = partial(_draw, swept, [first], better=family[0].better)
                 yield Plot(f"{words(first).capitalize()} {against}", where, draw, omitted)

@@ -12,13 +12,14 @@ from typing import Any
 import jinja2
 
 from lmlab.data.outputs import replacing
-from lmlab.report import cell_plots, option_plots, records
+from lmlab.report import cell_plots, cost_plots, option_plots, records
 from lmlab.report.drawing import Plot
 from lmlab.report.escaping import printable
+from lmlab.report.numbers import number, words
 from lmlab.report.ranking import Ranking, rankings
 from lmlab.report.rows import OWN_TOKENIZER, Row
 from lmlab.report.swept import PARTS
-from lmlab.report.table import Column, Table, number, words
+from lmlab.report.table import Column, Table
 
 _BLOCK = 7  # columns of numbers
 
@@ -43,7 +44,9 @@ def html(rows: Sequence[Row]) -> str:
     return environment.from_string(source).render(
         corpora=_distinct(row["corpus"] for row in rows),
         counts={part: len({row[part] for row in rows} - {None}) for part in (*PARTS[1:], "seed")},
-        sections=[(r, _blocks(r), [*cell_plots.of_ranking(r)]) for r in tables],
+        sections=[
+            (r, _blocks(r), [*cell_plots.of_ranking(r), *cost_plots.of_ranking(r)]) for r in tables
+        ],
         options=list(option_plots.of_options(tables)),
         learning=list(cell_plots.learning_curves(tables)),
         samples=_samples(tables),
@@ -64,12 +67,13 @@ def html(rows: Sequence[Row]) -> str:
 def _blocks(ranking: Ranking) -> dict[str, Any]:
     """The table in blocks that fit a page: those of the chief metrics, and those of the rest."""
     chief, whole = Table.of(ranking, False, every_metric=False), Table.of(ranking, True)
-    beside = chief.others if len(chief.scores + chief.others) <= _BLOCK - 1 else []
+    further = chief.costs + chief.others
+    beside = further if len(chief.scores + further) <= _BLOCK + 1 else chief.costs
 
     def cut(columns: list[Column]) -> list[list[Column]]:
         return [chief.keys + columns[at : at + _BLOCK] for at in range(0, len(columns), _BLOCK)]
 
-    shown = [chief.keys + chief.scores + beside, *cut(chief.others[len(beside) :])]
+    shown = [chief.keys + chief.scores + beside, *cut(further[len(beside) :])]
     rest = cut([column for column in whole.others if column not in chief.others])
     return {"title": chief.title, "notes": chief.notes, "shown": shown, "rest": rest}
 
@@ -98,7 +102,8 @@ def _samples(tables: Sequence[Ranking]) -> dict[str, list[dict[str, list[str]]]]
         for row in (line.done[0] for line in ranking.cells if line.done):
             own = row["tokenizer"] == OWN_TOKENIZER
             for index, tokens in enumerate(row["provenance"].get("samples", [])):
-                sentences += [{}] * (index == len(sentences))
+                if index == len(sentences):
+                    sentences.append({})
                 sentences[index][f"{row['model']} (its own)" if own else row["tokenizer"]] = tokens
     return {where: sentences for where, sentences in found.items() if sentences}
 
@@ -112,5 +117,6 @@ def _command(rows: Sequence[Row]) -> str:
     if rows:
         seeds = {row["seed"] for row in rows}
         arguments += ["--seed", str(min(seeds)), "--seeds", str(len(seeds))]
-        arguments += ["--split", "test"] * (rows[0]["split"] == "test")
+        if rows[0]["split"] == "test":
+            arguments += ["--split", "test"]
     return shlex.join(arguments)

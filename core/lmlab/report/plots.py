@@ -6,14 +6,15 @@ from pathlib import Path
 
 from lmlab.base.errors import InputError
 from lmlab.data.outputs import replacing
-from lmlab.report import cell_plots, option_plots
+from lmlab.report import cell_plots, cost_plots, option_plots
 from lmlab.report.ranking import rankings
 from lmlab.report.rows import Row
 
 
 def write(rows: Sequence[Row], folder: Path, format: str, inputs: Sequence[Path]) -> list[Path]:
     tables = rankings(rows)
-    plots = [plot for ranking in tables for plot in cell_plots.of_ranking(ranking)]
+    makers = cell_plots.of_ranking, cost_plots.of_ranking
+    plots = [plot for ranking in tables for make in makers for plot in make(ranking)]
     plots += [*option_plots.of_options(tables), *cell_plots.learning_curves(tables)]
     if not plots:
         raise InputError("these rows have nothing to plot; sweep over two cells or more")

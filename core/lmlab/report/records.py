@@ -10,7 +10,10 @@ from lmlab.report.escaping import CONTROLS, for_csv
 from lmlab.report.rows import Row
 
 _LEADING = ("corpus", "tokenizer", "model", "evaluator", "seed", "split", "status", "reason")
-_FACTS = ("vocabulary_size", "parameters", "counts", "context_bytes", "lines", "lines_in_train")
+_FACTS = (
+    *("vocabulary_size", "bytes_per_token", "order", "parameters", "counts", "context_bytes"),
+    *("epochs", "steps", "train_flops", "lines", "lines_in_train"),
+)
 
 
 def as_jsonl(rows: Sequence[Row]) -> str:

@@ -21,7 +21,7 @@ def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
     table = Table.of(ranking, confounds, every_metric=False, bounds=False)
     keys, scores, others = (
         [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
-        for group in (table.keys, table.scores, table.others)
+        for group in (table.keys, table.scores, table.costs + table.others)
     )
     heading = [table.title]
     if not _fits(_tight(keys + scores + others), 1, width) or not _fits(keys + scores, 2, width):
@@ -30,10 +30,14 @@ def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
         keys = [column for column in keys if column not in shared]
     blocks = [keys + scores + others]
     if not _fits(_tight(blocks[0]), 1, width):
-        blocks = [keys + scores, keys] if others else [keys + scores]
+        # The costs stand beside the scores, unless even folded specs leave them no room.
+        costs = others[: len(table.costs)]
+        costs = costs if _fits(_tight(_folded(keys + scores + costs, 12)), 1, width) else []
+        blocks, others = [keys + scores + costs], others[len(costs) :]
+        blocks += [keys] if others else []
         for column in others:
             wider = [*blocks[-1], column]
-            fits = _fits(wider, 1, width) or _fits(_folded(wider), 2, width)
+            fits = _fits(wider, 1, width) or _fits(_folded(wider, 22), 2, width)
             if not fits and len(blocks[-1]) > len(keys):
                 blocks.append(keys)
             blocks[-1] = [*blocks[-1], column]
@@ -45,7 +49,7 @@ def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
 def _block(columns: list[Column], width: int) -> list[str]:
     if not _fits(columns, 2, width):
         columns = _tight(columns)
-    gap = 1 if _fits(columns, 1, width) and not _fits(columns, 2, width) else 2
+    gap = 2 if _fits(columns, 2, width) else 1
     widths = [_width(column) for column in columns]
     specs = [index for index, column in enumerate(columns) if column.is_spec]
     for _ in range(sum(widths) + gap * (len(columns) - 1) - width if specs else 0):
@@ -86,9 +90,9 @@ def _tight(columns: list[Column]) -> list[Column]:
     ]
 
 
-def _folded(columns: list[Column]) -> list[Column]:
+def _folded(columns: list[Column], size: int) -> list[Column]:
     """As wide as they need be if long specs take more than one line."""
-    return [replace(c, cells=[" " * min(_width(c), 22)]) if c.is_spec else c for c in columns]
+    return [replace(c, cells=[" " * min(_width(c), size)]) if c.is_spec else c for c in columns]
 
 
 def _padded(text: str, size: int, column: Column) -> str:

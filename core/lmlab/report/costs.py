@@ -1,0 +1,72 @@
+"""What a cell pays for its score, and whether the cells of a table paid alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from lmlab.report.numbers import short
+from lmlab.report.ranking import CellRows
+
+_EQUAL = 1.2  # values within a fifth of each other count as equal
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A number from the rows' provenance."""
+
+    name: str
+    header: str
+    show: Callable[[float], str]
+
+
+ORDER = Fact("order", "order", "{:g}".format)
+BYTES_PER_TOKEN = Fact("bytes_per_token", "bytes per token", "{:.2f}".format)
+PARAMETERS = Fact("parameters", "params", short)
+COUNTS = Fact("counts", "counts", short)
+DIMENSIONS = Fact("dimensions", "dims", short)
+CONTEXT = Fact("context_bytes", "context bytes", "{:.1f}".format)
+EPOCHS = Fact("epochs", "epochs", "{:g}".format)
+STEPS = Fact("steps", "steps", short)
+FLOPS = Fact("train_flops", "train flops", short)
+CONFOUNDS = (Fact("vocabulary_size", "vocabulary", "{:,.0f}".format), CONTEXT, EPOCHS, FLOPS)
+_COMPARED = {
+    EPOCHS: "epochs",
+    STEPS: "steps",
+    FLOPS: "compute",
+    CONTEXT: "context",
+    PARAMETERS: "parameters",
+    COUNTS: "counts",
+    DIMENSIONS: "dimensions",
+}
+
+
+def shown(lines: Sequence[CellRows]) -> list[Fact]:
+    """The costs that every table of models has."""
+    if not any(line.spec("model") for line in lines):
+        return []
+    order = [ORDER] if any(map(chose_its_order, lines)) else []
+    return [*order, BYTES_PER_TOKEN, PARAMETERS, COUNTS, DIMENSIONS]
+
+
+def chose_its_order(line: CellRows) -> bool:
+    return line.rows[0]["options"].get("model", {}).get("order") == "auto"
+
+
+def held_equal(lines: Sequence[CellRows]) -> str:
+    """One line on what the cells have in common, and on what differs by more than a fifth.
+
+    Tokenizers are compared under each model. With only one tokenizer, the models are compared.
+    """
+    by_model: dict[str, list[CellRows]] = {}
+    for line in lines:
+        by_model.setdefault(line.spec("model"), []).append(line)
+    groups = [group for group in by_model.values() if len(group) > 1] or [list(lines)]
+    equal, different = [], []
+    for fact, word in _COMPARED.items():
+        columns = [[value for line in group if (value := line.fact(fact.name))] for group in groups]
+        if ratios := [max(values) / min(values) for values in columns if len(values) > 1]:
+            if max(ratios) <= _EQUAL:
+                equal.append(word)
+            else:
+                different.append(f"{word} ×{max(ratios):,.{1 if max(ratios) < 10 else 0}f}")
+    parts = {"Held equal": equal, "Not equal": different}
+    return " ".join(f"{head}: {', '.join(words)}." for head, words in parts.items() if words)
