@@ -1,13 +1,14 @@
 """Representations beside gensim, fastText's program and CountVectorizer, in one run.
 
-    python tests/benchmarks/bench_vectors.py DATA [cbow defaults skipgram fasttext bow]
+    python tests/benchmarks/bench_vectors.py DATA [cbow defaults skipgram fasttext bow classify]
 
-DATA holds `large/train.txt.xz` and `wordsim/`. Every trainer is a process of its own that starts
+DATA holds `large/`, `english/` and `wordsim/`. Every trainer is a process of its own that starts
 from the same plain text file and writes its vectors. `training` leaves out reading, counting and
 writing. All vectors are scored alike, on the items that they cover.
 """
 
 import argparse
+import json
 import lzma
 import os
 import shutil
@@ -17,6 +18,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import measure
 import numpy as np
 
 import lmlab
@@ -154,8 +156,29 @@ def bow(bench):
     print(f"CountVectorizer {np.median(theirs):.2f} s, bow {np.median(ours):.2f} s (median of 3)")
 
 
+def classify(bench, rows=20_000, labels=300):
+    """Which of 300 passages do these 30 words come from?"""
+    words = " ".join(read_lines(bench.data / "english/train.txt.xz")).split()
+    total, corpus = rows + rows // 10, bench.folder / "passages"
+    lines = [
+        json.dumps({"text": " ".join(words[30 * i : 30 * i + 30]), "label": i * labels // total})
+        for i in np.random.default_rng(0).permutation(total).tolist()
+    ]
+    corpus.mkdir()
+    (corpus / "train.jsonl").write_text("\n".join(lines[:rows]))
+    (corpus / "valid.jsonl").write_text("\n".join(lines[rows:]))
+    for classifier in "logistic", "naive-bayes":
+        run = measure.process(
+            *(measure.LMLAB, "run", "-c", corpus, "-t", "whitespace:min_count=1"),
+            *("-m", "bow:ngrams=2", "-e", f"classify:classifier={classifier}"),
+            *("--format", "jsonl", "--workspace", bench.folder / classifier),
+        )
+        accuracy = run.rows[0]["metrics"]["accuracy"]
+        print(f"{classifier}, {labels} labels on {rows:,} rows: {run}, accuracy {accuracy:.3f}")
+
+
 def main():
-    parts = {part.__name__: part for part in (cbow, defaults, skipgram, fasttext, bow)}
+    parts = {part.__name__: part for part in (cbow, defaults, skipgram, fasttext, bow, classify)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

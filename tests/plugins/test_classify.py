@@ -2,13 +2,18 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.naive_bayes import MultinomialNB
 
 import lmlab
-from lmlab import InputError
+from lmlab import InputError, Strings
+from lmlab_plugins.evaluators.classification import logistic, naive_bayes, tuning
+
+pytestmark = pytest.mark.filterwarnings("error::FutureWarning")
 
 WORDS = "whitespace:min_count=1"
 TRAIN = [
@@ -43,6 +48,11 @@ def run(tmp_path):
     return run
 
 
+def logistic_peer(C):
+    estimator = LogisticRegression(tol=1e-8, solver="newton-cg")
+    return estimator.set_params(**{"alpha": 1 / C} if hasattr(estimator, "alpha") else {"C": C})
+
+
 def noisy_rows(seed, count):
     """Three classes of unequal size, each with its own likely words."""
     odds, rng = np.random.default_rng(0).dirichlet([2] * 30, 3), np.random.default_rng(seed)
@@ -51,7 +61,7 @@ def noisy_rows(seed, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "peer"), [("logistic", LogisticRegression), ("naive-bayes", MultinomialNB)]
+    ("name", "peer"), [("logistic", logistic_peer), ("naive-bayes", MultinomialNB)]
 )
 def test_scores_equal_scikit_learns(corpus, run, name, peer):
     train, test = noisy_rows(1, 300), noisy_rows(3, 150)
@@ -64,6 +74,60 @@ def test_scores_equal_scikit_learns(corpus, run, name, peer):
     assert row["metrics"]["accuracy"] == pytest.approx(np.mean(predicted == gold))
     assert row["metrics"]["macro_f1"] == pytest.approx(f1_score(gold, predicted, average="macro"))
     assert row["metrics"]["majority"] == gold.count("a") / 150 < row["metrics"]["accuracy"]
+
+
+@pytest.mark.parametrize("classes", [2, 20])
+@pytest.mark.parametrize("strength", [0.01, 3.0])
+def test_probabilities_equal_scikit_learns(classes, strength):
+    rng = np.random.default_rng(0)
+    # A few features are in every row, and many in only one.
+    counts = rng.poisson(3 / np.arange(1, 601) ** 1.2, (300, 600)).astype(np.float64)
+    labels = (counts[:200, :9].sum(axis=1) ** 2 + rng.integers(2, size=200)).astype(int) % classes
+    labels[:classes] = range(classes)
+    train, test = sparse.csr_array(counts[:200]), sparse.csr_array(counts[200:])
+    peers = {
+        logistic: logistic_peer(strength),
+        naive_bayes: MultinomialNB(alpha=strength),
+    }
+    for module, peer in peers.items():
+        *_, ours = module.fit(train, labels, [strength / 3, strength], rough=False)
+        expected = peer.fit(train, labels).predict_proba(test)
+        assert softmax(ours.scores(test), axis=1) == pytest.approx(expected, abs=0.01)
+
+
+def test_random_labels_get_half_right_on_valid(tmp_path, run):
+    rng, folders = np.random.default_rng(0), []
+    for number in range(40):
+        folders.append(tmp_path / f"set-{number}")
+        folders[-1].mkdir()
+        for split in "train", "valid":
+            words, labels = rng.integers(150, size=(100, 8)), rng.choice(["a", "b"], 100)
+            rows = [f"{' '.join(map(str, w))},{c}" for w, c in zip(words, labels, strict=True)]
+            (folders[-1] / f"{split}.csv").write_text("\n".join(["text,label", *rows]))
+    accuracies = [row["metrics"]["accuracy"] for row in run(folders, "bow", split="valid")]
+    assert np.mean(accuracies) == pytest.approx(0.5, abs=0.015)
+
+
+@pytest.mark.parametrize("model", ["bow", "cbow:dim=8:subsample=0"])
+def test_the_labels_of_valid_change_no_choice(corpus, run, model):
+    folder = corpus(train=noisy_rows(1, 200), valid=noisy_rows(2, 60), test=noisy_rows(3, 60))
+    (before,) = run(folder, model)
+    valid = folder / "valid.csv"
+    valid.write_text(valid.read_text().replace(",a", ",c").replace(",b", ",a"))
+    (after,) = run(folder, model)
+    assert (after["details"], after["metrics"]) == (before["details"], before["metrics"])
+
+
+def test_folds_keep_copies_together_and_every_label_in_training():
+    texts = np.array([*(f"text {i % 40}" for i in range(120)), "rare", "text 3"])
+    labels = np.array([*(i % 2 for i in range(120)), 2, 3])
+    folds = tuning.folds(Strings.of(texts.tolist()), labels)
+    for fitted, scored in folds:
+        assert not set(texts[fitted]) & set(texts[scored])
+        assert set(labels[fitted]) == {0, 1, 2, 3}
+        assert abs(np.diff(np.bincount(labels[scored]))[0]) <= 1
+    scored = np.concatenate([texts[scored] for _, scored in folds])
+    assert len(scored) == len(set(scored)) == 37
 
 
 @pytest.mark.parametrize("model", ["bow", "one-hot", 'per-class:model="ngram:smoothing=mle"'])
@@ -119,6 +183,16 @@ def test_every_kind_of_model_classifies_with_every_tokenizer(corpus, run):
     rows += run(folder, "cbow:dim=16:subsample=0", "classify:classifier=logistic,naive-bayes")
     assert len(rows) == 6
     assert all(row["metrics"]["accuracy"] > row["metrics"]["majority"] for row in rows)
+
+
+def test_the_strength_hardly_depends_on_the_folds(data):
+    rows = (data / "classify/sst2/train.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    labels, texts = zip(*(row.split("\t") for row in rows[::5]), strict=True)
+    matrix = sparse.csr_array(CountVectorizer().fit_transform(texts))
+    labels = np.unique(labels, return_inverse=True)[1]
+    salted = [Strings.of(f"{salt}{text}" for text in texts) for salt in range(6)]
+    chosen = [tuning.fit_tuned("naive-bayes", matrix, labels, s)[1]["alpha"] for s in salted]
+    assert max(chosen) / min(chosen) < 4
 
 
 def test_real_data(run, data):

@@ -18,13 +18,13 @@ from lmlab import (
     Matrix,
     Metric,
     Ratio,
+    Strings,
     Tokens,
     Trial,
     Unfit,
 )
-from lmlab.arrays import hash_spans
 from lmlab.data import Encoding
-from lmlab_plugins.evaluators import classifiers
+from lmlab_plugins.evaluators.classification import tuning
 from lmlab_plugins.labels import require_classes
 
 _TELLING = 10
@@ -45,7 +45,7 @@ class Classify(Evaluator):
         Metric("unseen_labels", None, "Documents whose label train lacks.", in_table=False),
     )
 
-    classifier: classifiers.Method = Field("logistic", description="What learns from the vectors.")
+    classifier: tuning.Method = Field("logistic", description="What learns from the vectors.")
     data: Path | None = Field(None, description="A labelled corpus, in place of the one of -c.")
     text: str | None = Field(None, description="The name or number of its column of text.")
     label: str | None = Field(None, description="The name or number of its column of labels.")
@@ -65,7 +65,7 @@ class Classify(Evaluator):
     def evaluate(self, trial: Trial) -> Evaluation:
         if self.data:
             trial = trial.on(self.data, **self._reading)
-        tokens, gold = _labelled(trial, trial.split)
+        tokens, gold, _ = _labelled(trial, trial.split)
         details: dict[str, Any] = {}
         if "class scores" in trial.model.offers:
             names, scores = trial.model.fitted.class_scores(tokens)
@@ -105,54 +105,35 @@ class Classify(Evaluator):
     def _classify(
         self, trial: Trial, tokens: Tokens, details: dict[str, Any]
     ) -> tuple[list[str], Array]:
-        from threadpoolctl import threadpool_limits
-
-        train_tokens, labels = _labelled(trial, "train")
+        """Train's labels, and the number among them that is predicted for each line."""
+        train_tokens, labels, texts = _labelled(trial, "train")
         sizes = dict(Counter(labels).most_common())
         require_classes(sizes)
-        names = list(sizes)
-        train = _vectors(trial, train_tokens), _numbered(labels, names)
-        if not abs(train[0]).sum():
+        names, matrix = list(sizes), _vectors(trial, train_tokens)
+        if not abs(matrix).sum():
             raise Unfit(
                 "the model knows no token of the labelled text; fit on text like it with -c"
             )
-        valid, matrix = trial.splits.valid, _vectors(trial, tokens)
-        import sklearn.linear_model  # noqa: F401  (its BLAS must be loaded to be limited)
-
-        with threadpool_limits(1):  # sums, and so results, would depend on the number of threads
-            if valid and valid.labels and len(valid.labels.data):
-                valid_tokens, labels = _labelled(trial, "valid")
-                vectors = matrix if trial.split == "valid" else _vectors(trial, valid_tokens)
-                best = classifiers.tuned(
-                    self.classifier, train, (vectors, _numbered(labels, names))
-                )
-            else:
-                bounds = 4 * train_tokens.offsets
-                hashes = hash_spans(train_tokens.ids.view(np.uint8), bounds[:-1], bounds[1:])
-                best = classifiers.tuned_within(self.classifier, train, hashes % 10 == 0)
-            chosen = best.predict(matrix)
-        details["regularisation"] = best.setting
-        if (evidence := best.evidence()) is not None:
-            model, tops = (
-                trial.model,
-                [np.argsort(-row, kind="stable")[:_TELLING] for row in evidence],
-            )
-            telling = [
-                model.fitted.feature_names(top[row[top] > 0], model.vocabulary)
-                for row, top in zip(evidence, tops, strict=True)
-            ]
+        classifier, details["regularisation"] = tuning.fit_tuned(
+            self.classifier, matrix, _numbered(labels, names), texts
+        )
+        if features := classifier.telling_features(_TELLING):
+            model = trial.model
+            telling = [model.fitted.feature_names(top, model.vocabulary) for top in features]
             if None not in telling:
                 details["telling_tokens"] = dict(zip(names, telling, strict=True))
-        return names, chosen
+        return names, classifier.scores(_vectors(trial, tokens)).argmax(axis=1)
 
 
-def _labelled(trial: Trial, split: str) -> tuple[Tokens, list[str]]:
-    """The rows of a split that have a label."""
-    labels = trial.splits[split].labels
+def _labelled(trial: Trial, split: str) -> tuple[Tokens, list[str], Strings]:
+    """The tokens, labels and texts of the rows of a split that have a label."""
+    labels, texts = trial.splits[split].labels, trial.splits[split].lines
     if labels is None or not len(labels.data):
         raise InputError(f"no row of the {split} split has a label; name their column with label=")
-    tokens, has = trial.tokens_of(split), labels.lengths > 0
-    return tokens if has.all() else tokens.take(has), labels.take(has).texts()
+    tokens, has_label = trial.tokens_of(split), labels.lengths > 0
+    if has_label.all():
+        return tokens, labels.texts(), texts
+    return tokens.take(has_label), labels.take(has_label).texts(), texts.take(has_label)
 
 
 def _numbered(labels: list[str], names: list[str]) -> Array:

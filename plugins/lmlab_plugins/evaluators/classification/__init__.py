@@ -1,0 +1,1 @@
+"""The classifiers that `classify` fits on document vectors, and how their strength is chosen."""
