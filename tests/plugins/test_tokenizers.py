@@ -174,3 +174,19 @@ def test_one_hot_with_a_given_vocabulary(tmp_path, cli):
     assert "[0 0 0 0 1]  dog" in cli(f"tokenize -c {SMALL} dog -t", spec).stdout
     (tmp_path / "vocab.txt").write_text("cat 12\n")
     assert "line 1" in cli("run -t", spec, code=2).stderr
+
+
+@pytest.mark.parametrize("spaces", ["collapse", "keep"])
+def test_unigram_cuts_alike_in_every_script(corpus, spaces):
+    rng = np.random.default_rng(0)
+    stems = ["".join(rng.choice(list("abcdefghijkl"), 11)) for _ in range(30)]
+    lines = ["  ".join(rng.choice(stems, 5) + rng.choice(["", "a", "ki"], 5)) for _ in range(200)]
+    counts = []
+    for first in "aαаक":
+        table = {ord("a") + i: ord(first) + i for i in range(12)}
+        text = [line.translate(table) for line in lines]
+        source = f"{corpus(train=text)}:spaces={spaces}"
+        (model,) = lmlab.fit_tokenizers(source, "unigram:vocab_size=500")
+        assert model.decode(model.encode(text)) == list(model.clean(text))
+        counts.append(len(model.encode(text).ids))
+    assert max(counts) <= 1.03 * min(counts)

@@ -4,7 +4,7 @@ the content of a `tokenizer.json`."""
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, repeat
@@ -46,8 +46,10 @@ def train(
     size: int,
     alphabet: Sequence[str],
     within_words: bool = True,
+    symbols: Mapping[int, str] | None = None,
 ) -> Definition:
-    """Train a BPE or Unigram definition's model to about `size` pieces."""
+    """Train a BPE or Unigram definition's model to about `size` pieces. `symbols` is a table for
+    `str.translate`, which rewrites each pre-token before the trainer sees it."""
     from tokenizers import Tokenizer, pre_tokenizers, trainers
 
     tokenizer = Tokenizer.from_str(json.dumps(definition))
@@ -55,16 +57,29 @@ def train(
     make = trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer
     trainer = make(vocab_size=size, initial_alphabet=list(alphabet), show_progress=False)
     with context.progress(f"training {kind}", None), _threads(context.threads):
-        lines = iter(text)
-        if within_words and text.single_spaced:
-            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.lexicon)
+        lines, counted = iter(text), within_words and text.single_spaced
+        if counted:
+            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.lexicon, symbols)
+        elif symbols:
+            lines = _rewritten_pre_tokens(tokenizer.pre_tokenizer, text, symbols)
+        if counted or symbols:
             tokenizer.normalizer = None
             tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
         _interruptibly(lambda: tokenizer.train_from_iterator(lines, trainer))
     return {**definition, "model": json.loads(tokenizer.to_str())["model"]}
 
 
-def _repeated_pre_tokens(pre_tokenizer: Any, lexicon: Lexicon) -> Iterator[str]:
+def _rewritten_pre_tokens(
+    pre_tokenizer: Any, text: Text, symbols: Mapping[int, str]
+) -> Iterator[str]:
+    for line in text:
+        chunks = pre_tokenizer.pre_tokenize_str(f" {line}")
+        yield "\n".join(chunk.translate(symbols) for chunk, _ in chunks)
+
+
+def _repeated_pre_tokens(
+    pre_tokenizer: Any, lexicon: Lexicon, symbols: Mapping[int, str] | None
+) -> Iterator[str]:
     """Trainers take no counts, but repeating a pre-token costs less than finding it again."""
     counts = iter(lexicon.counts.tolist())
     for start, stop in ragged.row_ranges(lexicon.types.offsets, 1 << 12):
@@ -73,6 +88,8 @@ def _repeated_pre_tokens(pre_tokenizer: Any, lexicon: Lexicon) -> Iterator[str]:
         rare, count = [], 0
         for chunk in chunks:
             count = next(counts) if chunk[0] == chunks[0][0] else count  # a space begins a word
+            if symbols:
+                chunk = chunk.translate(symbols)
             if count >= _REPEATS:
                 yield from repeat(f"{chunk}\n" * _REPEATS, count // _REPEATS)
             rare.append(f"{chunk}\n" * (count % _REPEATS))
