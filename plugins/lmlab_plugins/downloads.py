@@ -22,6 +22,10 @@ class Source(BaseModel):
             raise ValueError("give either name= or path=")
         return self
 
+    @property
+    def label(self) -> str:
+        return str(self.name or self.path)
+
     def find(self, file: str) -> Path | None:
         if self.path:
             return self.path / file if (self.path / file).is_file() else None
@@ -30,7 +34,7 @@ class Source(BaseModel):
     def fetch(self, file: str) -> Path:
         if found := self.find(file):
             return found
-        raise InputError(f"{self.name or self.path} has no {file}")
+        raise InputError(f"{self.label} has no {file}")
 
 
 @cache

@@ -4,6 +4,7 @@ A line begins with the model's start token, or else its end token. One that is l
 window is read in windows that advance by half, so every token sees at least half a window.
 """
 
+import json
 import shutil
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,29 +15,37 @@ import numpy as np
 import torch
 
 import lmlab
-from lmlab import END, RESERVED, START, UNKNOWN, Array, Contexts, InputError, Tokens, ragged
+from lmlab import END, RESERVED, START, UNKNOWN, Array, Contexts, Tokens, ragged
 from lmlab.neural import computing
+from lmlab_plugins.language_models import hf_network
+from lmlab_plugins.language_models.hf_marks import Marks, config_ids
 
-_DEFAULT_WINDOW = 2048
 _BATCH_TOKENS = 512  # their logits take 100 MB with a vocabulary of 50,000
 
 
 class FittedHf(lmlab.FittedLanguageModel):
-    def __init__(self, files: list[Path], ids: Array, window: int | None) -> None:
+    def __init__(
+        self, files: list[Path], ids: Array, window: int | None, marks: Marks | None
+    ) -> None:
         self.files = files
         self.ids = ids
-        """Ours for each of the model's."""
+        """Maps each of the model's token ids to lmlab's id."""
         self.window = window
+        self.marks = marks
+        """None in a model saved by lmlab 0.1, which took them from the config."""
 
     def save(self, folder: Path) -> None:
         np.save(folder / "ids.npy", self.ids)
+        (folder / "marks.json").write_text(json.dumps(self.marks))
         (folder / "pretrained").mkdir()
         for file in self.files:
             shutil.copyfile(file, folder / "pretrained" / file.name)
 
     @classmethod
     def restore(cls, folder: Path, window: int | None) -> "FittedHf":
-        return cls(sorted((folder / "pretrained").iterdir()), np.load(folder / "ids.npy"), window)
+        files, path = sorted((folder / "pretrained").iterdir()), folder / "marks.json"
+        saved = json.loads(path.read_bytes()) if path.exists() else None
+        return cls(files, np.load(folder / "ids.npy"), window, Marks(*saved) if saved else None)
 
     def summary(self) -> dict[str, Any]:
         return {"parameters": self._network.num_parameters(), "context_tokens": self._width}
@@ -45,10 +54,10 @@ class FittedHf(lmlab.FittedLanguageModel):
         theirs, others = self._numbering
         probabilities = np.zeros((len(contexts), len(theirs)))
         for rows, logits in self._logits(contexts):
-            found = logits.double().softmax(1).cpu().numpy()
+            found = logits.cpu().double().softmax(1).numpy()  # MPS has no float64
             probabilities[rows] = found[:, theirs]
             probabilities[rows, UNKNOWN] = found[:, others].sum(axis=1)
-        probabilities[:, START] = 0
+        probabilities[:, START] = probabilities[:, self._end_as_text] = 0
         return probabilities
 
     def score(self, tokens: Tokens) -> Array:
@@ -59,12 +68,13 @@ class FittedHf(lmlab.FittedLanguageModel):
             unknown = targets[rows] == UNKNOWN
             chosen[unknown] = logits[unknown][:, others].logsumexp(1)
             scores[rows] = (chosen - logits.logsumexp(1)).cpu().numpy()
+        scores[np.isin(targets, self._end_as_text)] = -np.inf
         return scores
 
     def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
         theirs, others = self._numbering
         mask = (others & members[UNKNOWN]).astype(np.float32)
-        known = np.r_[END, RESERVED : len(theirs)]
+        known = np.setdiff1d(np.r_[END, RESERVED : len(theirs)], self._end_as_text)
         mask[theirs[known]] = members[known]
         masses = np.empty(len(at))
         for rows, logits in self._logits(tokens.contexts().select(at)):
@@ -75,6 +85,7 @@ class FittedHf(lmlab.FittedLanguageModel):
         """Some rows of `contexts` and their logits. Contexts in one window share a pass."""
         theirs, width = self._numbering[0], self._width
         sizes = contexts.stops - contexts.starts + 1  # with the start token
+        # How many tokens lie before a context's window: the fewest half windows that let it fit.
         skipped = -(np.minimum(width - sizes, 0) // (width // 2)) * (width // 2)
         keys = np.stack([contexts.starts, skipped], axis=1)
         windows, which = np.unique(keys, axis=0, return_inverse=True)
@@ -82,7 +93,7 @@ class FittedHf(lmlab.FittedLanguageModel):
         np.maximum.at(lengths, which, sizes - skipped)
         members = np.argsort(which, kind="stable"), ragged.offsets_of(np.bincount(which))
         waiting = np.argsort(-lengths, kind="stable")
-        with computing(self._network, self.context) as device, torch.no_grad():
+        with computing(self._network, self.context) as device:
             while len(waiting):
                 longest = lengths[waiting[0]]
                 batch, waiting = np.split(waiting, [max(_BATCH_TOKENS // longest, 1)])
@@ -91,49 +102,41 @@ class FittedHf(lmlab.FittedLanguageModel):
                 for row, (start, skip), length in zip(
                     inputs, windows[batch], lengths[batch], strict=True
                 ):
-                    row[not skip : length] = contexts.ids[start + max(skip - 1, 0) :][
-                        : length - (not skip)
-                    ]
+                    if skip:  # the start token is among those skipped
+                        row[:length] = contexts.ids[start + skip - 1 :][:length]
+                    else:
+                        row[1:length] = contexts.ids[start:][: length - 1]
                 ids = torch.as_tensor(theirs[inputs], device=device)
-                logits = self._network(ids, use_cache=False).logits
+                logits = hf_network.logits(self._network, ids)
                 rows, offsets = ragged.take_rows(*members, batch)
                 yield rows, logits[ragged.row_of(offsets), (sizes - skipped)[rows] - 1]
 
     @cached_property
     def _network(self) -> Any:
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        network, report = transformers.AutoModelForCausalLM.from_pretrained(
-            self.files[0].parent,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            attn_implementation="eager",  # a config could otherwise name a kernel to download
-            output_loading_info=True,
-        )
-        encoder_only = getattr(network.config, "architectures", None) or [""]
-        if report["missing_keys"] or "MaskedLM" in encoder_only[0]:
-            raise InputError("hf takes a causal language model with all of its weights")
-        return network.eval()
+        return hf_network.load(self.files[0].parent, "the saved model")
 
     @cached_property
     def _width(self) -> int:
-        own = getattr(self._network.config, "max_position_embeddings", None)
-        if own and self.window and self.window > own:
-            raise InputError(f"hf:context={self.window} is more than the model's {own}")
-        return self.window or min(own or _DEFAULT_WINDOW, _DEFAULT_WINDOW)
+        return hf_network.window(self._network, self.window)
 
     @cached_property
     def _numbering(self) -> tuple[Array, Array]:
-        """The model's id for each of ours; and a mask of its others, which count as unknown."""
-        config = self._network.config
-        if config.eos_token_id is None:
-            raise InputError("the model has no end token, so it can't score whole lines")
-        end = int(np.ravel(config.eos_token_id)[0])
-        others = np.ones(self._network.get_output_embeddings().out_features, np.bool_)
+        """The model's id for each of lmlab's ids, and a mask of the model's remaining ids. Those
+        are its special tokens, whose probability counts as that of an unknown token."""
+        if self.marks:
+            start, end = self.marks
+        else:
+            starts, ends = (config_ids(self._network.config, role) for role in ("bos", "eos"))
+            start, end = (starts or ends)[0], ends[0]
+        probe = torch.tensor([[start]], device=self._network.device)
+        others = np.ones(hf_network.logits(self._network, probe).shape[-1], np.bool_)
         ordinary = np.flatnonzero(self.ids >= RESERVED)
         others[ordinary] = others[end] = False
-        start = end if config.bos_token_id is None else config.bos_token_id
         return np.r_[start, end, others.argmax(), ordinary], others
+
+    @cached_property
+    def _end_as_text(self) -> Array:
+        """lmlab's id of the end token, where the tokenizer also has it as an ordinary piece.
+        Its probability belongs to the end, and must not be counted twice."""
+        ids = self.ids[self.marks.end :][:1] if self.marks else self.ids[:0]
+        return ids[ids >= RESERVED]
