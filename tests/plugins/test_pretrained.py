@@ -113,3 +113,52 @@ def test_hf_slides_its_window_and_appears_once(tmp_path):
     assert model.fitted.next_probabilities(tokens.contexts()).sum(axis=1) == pytest.approx(1)
     rows = lmlab.run(SMALL, ["char", "byte"], f"hf:path={tmp_path}", "perplexity").rows
     assert [(row["tokenizer"], row["status"]) for row in rows] == [("own", "ok")]
+
+
+def test_a_lossless_tokenizer_that_marks_word_ends(tmp_path, corpus):
+    names = ["<unk>", "a", "b", "a</w>", "b</w>", "ab</w>"]
+    vocab = {name: index for index, name in enumerate(names)}
+    bpe = tokenizers.models.BPE(
+        vocab, [("a", "b</w>")], unk_token="<unk>", end_of_word_suffix="</w>"
+    )
+    peer = tokenizers.Tokenizer(bpe)
+    peer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    peer.save(str(tmp_path / "tokenizer.json"))
+    lines = ["ab ba a", "a☃ ☃b ☃"]
+    specs = corpus(train=lines, valid=lines), f"pretrained:path={tmp_path}", "ngram:order=2"
+    (row,) = lmlab.run(*specs, "perplexity").rows
+    assert row["comparison"]["best"]
+    model = lmlab.fit(*specs)
+    assert model.decode(model.encode([*lines, ""])) == [*lines, ""]
+    ab, b, a, last, end = model.scores(model.encode(lines[0])).total
+    assert model.score_words(lines[0])[0] == pytest.approx([ab, b + a, last, end])
+
+
+def test_a_piece_with_a_line_break_does_not_prevent_word_scores(tmp_path):
+    names = ["<unk>", "▁", "▁a", ";", ";\n", ";\t"]
+    peer = tokenizers.Tokenizer(tokenizers.models.Unigram([(name, -1) for name in names], 0))
+    peer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    peer.save(str(tmp_path / "tokenizer.json"))
+    model = lmlab.fit(f"{SMALL}:spaces=keep", f"pretrained:path={tmp_path}", "ngram:order=2")
+    values, _ = model.score_words("a; a")
+    assert (len(values), values.sum()) == (3, pytest.approx(model.score("a; a")[0]))
+    with pytest.raises(lmlab.Unfit, match="tokens cross spaces"):
+        model.score_words("a;\ta")
+
+
+def test_lost_text_is_shown_with_the_cleaning_that_prevents_it(tmp_path, corpus):
+    names = ["<unk>", "▁", "a", "."]
+    peer = tokenizers.Tokenizer(tokenizers.models.Unigram([(name, -1) for name in names], 0))
+    peer.normalizer = tokenizers.normalizers.NFKC()
+    peer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    peer.save(str(tmp_path / "tokenizer.json"))
+    lines = ["a " * 50 + "a… a"]
+    folder, specs = (
+        corpus(train=lines, valid=lines),
+        (f"pretrained:path={tmp_path}", "ngram:order=2"),
+    )
+    for row in lmlab.run(folder, *specs, ["perplexity", "breakdown"]).rows:
+        assert "a a… a' becomes '" in row["reason"]
+        assert row["reason"].endswith("a a... a'; try normalize=nfkc on the corpus")
+    (row,) = lmlab.run(f"{folder}:normalize=nfkc", *specs, "perplexity").rows
+    assert row["metrics"]["bits_per_byte"] > 0

@@ -29,7 +29,7 @@ from lmlab.data.outputs import replacing
 from lmlab.data.text import Lexicon, Text
 from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
-from lmlab.trained import model_folder, scoring
+from lmlab.trained import lost_text, model_folder, scoring
 from lmlab.trained.config import Config
 from lmlab.trained.sampling import Sampling
 from lmlab.trained.speller import Speller
@@ -125,6 +125,15 @@ class TrainedModel:
         """The indices of the lines that their tokens don't spell exactly."""
         return np.flatnonzero(~self.tokenizer.decode(tokens).equals(text.lines))
 
+    def describe_loss(self, line: bytes) -> str:
+        """For one of the `lost_lines`: what its tokens change, and what the user can do."""
+
+        def round_trip(clean: str) -> str:
+            spelled = self.tokenizer.decode(self.encode(Text.of([clean])))
+            return spelled[0].decode(errors="replace")
+
+        return lost_text.describe(line.decode(), round_trip, self.cleaning)
+
     def scores(self, tokens: Tokens) -> scoring.Scores:
         return scoring.Scores.of(self._language_model, cast(Speller, self.speller), tokens)
 
@@ -137,8 +146,8 @@ class TrainedModel:
         text = self.clean(lines)
         tokens = self.encode(text)
         if len(lost := self.lost_lines(text, tokens)):
-            example = text.lines[lost[0]].decode()[:40]
-            raise Unfit(f"words can't be scored, since the tokenizer loses text, as in {example!r}")
+            loss = self.describe_loss(text.lines[lost[0]])
+            raise Unfit(f"words can't be scored, since the tokenizer loses text: {loss}")
         values = scoring.by_word(self.scores(tokens), text, self._language_model, self.vocabulary)
         return values, text.word_offsets + np.arange(len(text) + 1)
 

@@ -5,6 +5,8 @@ the word's probability: the word might go on. The correction of Pimentel and Mei
 Oh and Schuler (2024) moves the probability of each boundary to the word that it closes:
 
     log P(word) = Σ log P(token) + log P(a boundary follows) − log P(a boundary preceded)
+
+Where a word's last token carries the space after it, the sum needs no correction.
 """
 
 import re
@@ -23,6 +25,7 @@ from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained.speller import Speller
 
 _CROSSES_A_SPACE = re.compile(rb"\S\s")
+_JOINS_WORDS = re.compile(r"\w +\w")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,9 @@ def by_word(
     if vocabulary.spacing == "between":
         return scores.total
     tokens = scores.tokens
-    _refuse_crossing(vocabulary, tokens)
+    # Tokens that mark the ends of words spell one more space than the line has, after its last.
+    marks_word_ends = bool((vocabulary.decode(tokens).lengths > text.lines.lengths).any())
+    _refuse_crossing(vocabulary, tokens, marks_word_ends)
     line = ragged.row_of(tokens.offsets)
     # A token belongs to the first word that stops after it starts; spaces after the last word
     # of a line belong to the line's end.
@@ -71,6 +76,8 @@ def by_word(
     ends = text.word_offsets[1:] + np.arange(len(text))
     owner = np.insert(word + line, tokens.offsets[1:], ends)
     values = np.bincount(owner, scores.total, len(text.word_ids) + len(text))
+    if marks_word_ends:
+        return values
 
     boundary = _begins_with_space(vocabulary.pieces)
     boundary[END] = True
@@ -88,12 +95,13 @@ def by_word(
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def _refuse_crossing(vocabulary: Vocabulary, tokens: Tokens) -> None:
-    """A piece of blanks alone, such as GPT-2's run of no-break spaces, counts only if it occurs."""
+def _refuse_crossing(vocabulary: Vocabulary, tokens: Tokens, marks_word_ends: bool) -> None:
+    """A piece that joins two words takes probability from the first even where it isn't used.
+    Others that cross a space, such as a semicolon with a line break, count only where used."""
     for index, piece in enumerate(vocabulary.pieces):
-        if _CROSSES_A_SPACE.search(piece):
+        if _CROSSES_A_SPACE.search(piece.removesuffix(b" ") if marks_word_ends else piece):
             text = piece.decode(errors="replace")
-            if not text.isspace() or index in tokens.ids:
+            if _JOINS_WORDS.search(text) or index in tokens.ids:
                 raise Unfit(f"words can't be scored, since tokens cross spaces, such as {text!r}")
 
 

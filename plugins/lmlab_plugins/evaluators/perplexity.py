@@ -57,16 +57,19 @@ class Perplexity(lmlab.Evaluator):
         reason = None
         if lost.any():
             metrics["bits_per_byte"] = metrics["word_perplexity"] = None
-            example = text.lines[lost.argmax()].decode()[:30]
-            reason = f"the tokenizer loses text in {_lines(lost)}, such as {example!r}"
+            loss = trial.model.describe_loss(text.lines[lost.argmax()])
+            reason = f"the tokenizer loses text in {_lines(lost)}: {loss}"
         elif np.isinf(known_nll).any():
             reason = f"the model gives {_lines(np.isinf(nll))} no probability"
         elif np.isinf(nll).any():
             reason = f"the model gives unknown tokens no probability, in {_lines(np.isinf(nll))}"
+        elif unknown > len(tokens.ids) / 2:
+            reason = "most tokens are unknown to the model, so the score is mainly the speller's"
         return Evaluation(metrics, items, reason)
 
 
 def _measure(trial: Trial, text: Text, tokens: Tokens) -> Array:
+    """(4, lines): the nats of all predictions, of the known ones and of spelling; 1 if lost."""
     scores = trial.model.scores(tokens)
     known = np.where(tokens.targets() == UNKNOWN, 0, scores.predicted)
     lost = np.zeros(len(text))

@@ -1,7 +1,8 @@
-"""The bytes that a definition's pieces stand for, so that nothing else parses Ġ, ▁ or ##."""
+"""The bytes that a piece's name stands for, so that nothing else parses Ġ, ▁, ## or </w>."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from lmlab import Vocabulary
@@ -9,6 +10,63 @@ from lmlab_plugins.tokenizers import library
 from lmlab_plugins.tokenizers.library import Definition
 
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
+_BYTE_OF_SYMBOL = {ord(symbol): byte for byte, symbol in enumerate(library.byte_symbols())}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a tokenizer writes its pieces."""
+
+    byte_level: bool = False
+    """Each byte is one printable character, such as Ġ for a space."""
+    byte_fallback: bool = False
+    """A piece such as <0x0A> is one byte."""
+    spaces: frozenset[str] = frozenset()
+    """Characters that stand for a space, such as ▁."""
+    starts_words: bool = False
+    """A piece begins a word, unless it has the `continuing_prefix`."""
+    continuing_prefix: str | None = None
+    word_end_suffix: str | None = None
+
+    @classmethod
+    def of(cls, definition: Definition) -> "Notation":
+        model = definition["model"]
+        suffix = model.get("end_of_word_suffix") or None
+        steps = [*_steps(definition["pre_tokenizer"]), *_steps(definition["decoder"])]
+        if any(step["type"] == "ByteLevel" for step in steps):
+            return cls(byte_level=True, word_end_suffix=suffix)
+        spaces = {step["replacement"] for step in steps if step["type"] == "Metaspace"}
+        for step in [*steps, *_steps(definition["normalizer"])]:
+            if step["type"] == "Replace" and "▁" in (
+                step["content"],
+                step["pattern"].get("String"),
+            ):
+                spaces.add("▁")
+        prefix = model.get("continuing_subword_prefix") or None
+        return cls(
+            byte_fallback=bool(model.get("byte_fallback")),
+            spaces=frozenset(spaces),
+            starts_words=not suffix
+            and bool(prefix or (model["type"] == "WordLevel" and not spaces)),
+            continuing_prefix=prefix,
+            word_end_suffix=suffix,
+        )
+
+    def to_bytes(self, name: str) -> bytes:
+        if self.byte_fallback and (match := _BYTE.fullmatch(name)):
+            return bytes.fromhex(match[1])
+        prefix, suffix = self.continuing_prefix, self.word_end_suffix
+        if prefix and name.startswith(prefix) and name != prefix:
+            name = name.removeprefix(prefix)
+        elif self.starts_words:
+            name = f" {name}"
+        if suffix and name.endswith(suffix):
+            name = f"{name.removesuffix(suffix)} "
+        if self.byte_level:
+            return name.translate(_BYTE_OF_SYMBOL).encode("latin-1", "replace")
+        for space in self.spaces:
+            name = name.replace(space, " ")
+        return name.encode()
 
 
 def names_by_id(definition: Definition) -> dict[int, str]:
@@ -24,31 +82,7 @@ def vocabulary_of(definition: Definition) -> Vocabulary:
 
 
 def to_bytes(definition: Definition, names: list[str]) -> list[bytes]:
-    model = definition["model"]
-    steps = [*_steps(definition["pre_tokenizer"]), *_steps(definition["decoder"])]
-    if any(step["type"] == "ByteLevel" for step in steps):
-        table = {ord(symbol): byte for byte, symbol in enumerate(library.byte_symbols())}
-        return [name.translate(table).encode("latin-1", "replace") for name in names]
-    spaces = {step["replacement"] for step in steps if step["type"] == "Metaspace"}
-    for step in [*steps, *_steps(definition["normalizer"])]:
-        if step["type"] == "Replace" and "▁" in (step["content"], step["pattern"].get("String")):
-            spaces.add("▁")
-    prefix = model.get("continuing_subword_prefix")
-
-    def convert(name: str) -> bytes:
-        if model.get("byte_fallback") and (match := _BYTE.fullmatch(name)):
-            return bytes.fromhex(match[1])
-        if prefix and name.startswith(prefix) and name != prefix:
-            name = name.removeprefix(prefix)
-        elif prefix or (model["type"] == "WordLevel" and not spaces):
-            name = f" {name}"
-        for space in spaces:
-            name = name.replace(space, " ")
-        if suffix := model.get("end_of_word_suffix"):
-            name = name.replace(suffix, " ")
-        return name.encode()
-
-    return list(map(convert, names))
+    return list(map(Notation.of(definition).to_bytes, names))
 
 
 def _steps(step: dict[str, Any] | None) -> Iterator[dict[str, Any]]:

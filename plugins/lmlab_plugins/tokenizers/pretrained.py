@@ -21,7 +21,9 @@ class FittedPretrained(lmlab.FittedTokenizer):
     vocabulary: Vocabulary
     definition: Definition
     ids: Array
-    """Ours for each of the library's. Its unknown and special tokens are `UNKNOWN`."""
+    """Maps each of the library's ids to lmlab's id. Unknown and special tokens are `UNKNOWN`."""
+    marks_word_ends: bool = False
+    """Whether a word's last piece carries a space, as with `</w>`, even at the end of a line."""
 
     @classmethod
     def read(cls, path: Path) -> "FittedPretrained":
@@ -36,6 +38,8 @@ class FittedPretrained(lmlab.FittedTokenizer):
         ids = np.full(max(found, default=0) + 1, UNKNOWN, np.int32)
         ids[kept] = np.arange(len(kept)) + RESERVED
         texts = [found[index] for index in kept]
+        if model.get("end_of_word_suffix"):
+            return cls(Vocabulary.of(texts), definition, ids, marks_word_ends=True)
         probe = cls(Vocabulary.of(texts), definition, ids)
         spaced = probe.decode(probe.encode(Text.of(["a"])))[0].startswith(b" ")
         return cls(Vocabulary.of(texts, "prefix" if spaced else "none"), definition, ids)
@@ -49,27 +53,40 @@ class FittedPretrained(lmlab.FittedTokenizer):
         origins = lines.offsets[ragged.row_of(found_offsets), None]
         starts, stops = (self._encoder.spans(lines) + origins)[found == UNKNOWN].T
         unknown = Strings(*ragged.take_spans(lines.data, starts, stops - starts))
-        return Tokens(ids, offsets, unknown.prefixed(self._space_of_unknown))
+        if self.marks_word_ends:
+            ends_word = np.isin(stops, Text.of(lines).word_spans()[1])
+            marked = zip(unknown, ends_word, strict=True)
+            unknown = Strings.of(piece + b" " if ends else piece for piece, ends in marked)
+        elif self.definition["model"]["type"] in ("WordPiece", "WordLevel"):
+            unknown = unknown.prefixed(b" ")  # it is a whole word, so it has a space like the rest
+        return Tokens(ids, offsets, unknown)
+
+    def decode(self, tokens: Tokens) -> Strings:
+        lines = super().decode(tokens)
+        return without_last_space(lines) if self.marks_word_ends else lines
 
     def spans(self, text: Text, tokens: Tokens) -> Array:
+        if self.marks_word_ends:
+            return self._encoder.spans(text.lines)
         spans = self.vocabulary.spans(tokens)
         lost = ~self.decode(tokens).equals(text.lines)
         spans[np.repeat(lost, tokens.lengths)] = self._encoder.spans(text.lines.take(lost))
         return spans
 
-    @property
-    def _space_of_unknown(self) -> bytes:
-        """These models' unknown token is a whole word, so it has a space like their others."""
-        return b" " * (self.definition["model"]["type"] in ("WordPiece", "WordLevel"))
-
     @cached_property
     def _encoder(self) -> library.Encoder:
         model: Definition = {**self.definition["model"], "dropout": None}
-        if model["type"] == "Unigram":  # it lists its special tokens as pieces; no line has a \n
-            special = [[f"{name}\n", score] for name, score in model["vocab"]]
-            both = zip(model["vocab"], special, self.ids, strict=False)
-            model["vocab"] = [hidden if ours == UNKNOWN else piece for piece, hidden, ours in both]
+        if model["type"] == "Unigram":
+            # It lists its special tokens as pieces. With a line break added, they match no line.
+            model["vocab"] = [
+                [f"{name}\n" if self.ids[index] == UNKNOWN else name, score]
+                for index, (name, score) in enumerate(model["vocab"])
+            ]
         return library.Encoder({**self.definition, "model": model})
+
+
+def without_last_space(lines: Strings) -> Strings:
+    return Strings.of(line.removesuffix(b" ") for line in lines)
 
 
 class Pretrained(lmlab.Tokenizer, downloads.Source):
