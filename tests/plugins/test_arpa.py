@@ -62,6 +62,7 @@ def imported(path, tokenizer="whitespace", corpus=SMALL):
         lambda text: text.replace("3=1\n", "3=1\nngram 4=0\n"),
         lambda text: text.replace("2=3", "2=4").replace("-0.3\t", "-0.25\ta a\n-0.3\t"),
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("1=5", "1=7").replace("-0.7\t", "-2\ta\f\n-2\t\vb\n-0.7\t"),
         lambda text: f"\ufeffwritten by a tool\n\n{text.strip()}",
     ],
 )
@@ -95,6 +96,8 @@ def test_an_ngram_whose_context_was_pruned(tmp_path):
         ("-0.3\tb </s>", "-0.3\ta b", "'a b' twice"),
         ("-0.6\tb", "-0.6\ta", "line 11: this word is listed twice"),
         ("\\data\\", "data", "not an ARPA file"),
+        ("\\data\\", "iARPA\n\n\\data\\", "IRSTLM's `compile-lm"),
+        ("\\data\\", "qARPA 3 256 256 256\n\\data\\", "IRSTLM's `compile-lm"),
     ],
 )
 def test_damage_is_named(tmp_path, old, new, message):

@@ -1,6 +1,7 @@
 """word2vec files: what is written is read back, by gensim too, and damage gets a clear error."""
 
 import gzip
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -70,12 +71,46 @@ def test_text_files_as_people_save_them(tmp_path, name, content, encoding):
             imported(tmp_path / name)
 
 
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize(
+    "word", [b"sea otter", b". . .", b"a\fb", b" ", "ёжик".encode()[:-1], b"x" * 99 + b"\xc3"]
+)
+def test_one_odd_word_leaves_the_others_usable(tmp_path, header, first, word):
+    lines = [b"otter 1 2\n", b"sea 3 4\n"]
+    lines.insert(0 if first else 1, word + b" 0.5 0.25\n")
+    (tmp_path / "v").write_bytes(header + b"".join(lines))
+    data = TrainingData(Vocabulary.of(["sea"], "between"), Tokens.of([]))
+    fitted = Vectors(path=tmp_path / "v").fit(data, Context())
+    assert fitted.unknown_vectors(Strings.of(["otter", "sea"])).tolist() == [[1, 2], [3, 4]]
+    assert set(fitted.known_words().texts()) - {"a\fb"} == {"otter", "sea"}
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_last_letter_in_cp1252_is_not_taken_for_a_cut(tmp_path, binary):
+    numbers = np.float32([1, 2]).tobytes() if binary else b"1 2"
+    (tmp_path / "v").write_bytes(b"1 2\ncaf\xe9 " + numbers + b"\n")
+    with pytest.raises(InputError, match=r"vector 1 is not UTF-8.*encoding="):
+        imported(tmp_path / "v")
+    assert imported(tmp_path / "v", encoding="cp1252").words.texts() == ["café"]
+
+
+@pytest.mark.parametrize(("corpus", "file"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_words_are_matched_in_the_corpus_normal_form(tmp_path, corpus, file):
+    lines = [normalize(file, "café 1 2"), normalize(file, "é 0 0"), normalize(corpus, "é 3 4")]
+    (tmp_path / "v").write_text("\n".join(lines), encoding="utf-8")
+    vocabulary = Vocabulary.of([normalize(corpus, word) for word in ("café", "é")], "between")
+    fitted = Vectors(path=tmp_path / "v").fit(TrainingData(vocabulary, Tokens.of([])), Context())
+    assert fitted.token_vectors()[RESERVED:].tolist() == [[1, 2], [3, 4]]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "no vectors"),
         ("2 2\na 1 2\nb 1\n", "line 3: expected a word and 2 finite numbers"),
-        ("2 2\na 1 2\nb c 1 2\n", "line 3"),
+        ("2 2\na 1 2\nb 0.5 1 2\n", "line 3"),
+        ("a 1 2\nb c 1\n", "line 2"),
         ("1 2\na 1 nan\n", "line 2"),
         ("1 2\na 1 1e99\n", "line 2"),
         ("3 2\na 1 2\n", "promises 3 vectors, but it holds 1"),

@@ -8,10 +8,13 @@ from typing import ClassVar
 from pydantic import Field
 
 import lmlab
-from lmlab import Array, Context, FittedTokenizer, Text, Tokenizer, Tokens, Vocabulary
+from lmlab import Array, Context, FittedTokenizer, Strings, Text, Tokenizer, Tokens, Vocabulary
 from lmlab.data import Encoding
-from lmlab_plugins.language_models.arpa import reading
+from lmlab_plugins.language_models.arpa import parsing, reading
 from lmlab_plugins.language_models.ngram.model import FittedNgram
+from lmlab_plugins.tokenizers.listed_pieces import pieces_of
+from lmlab_plugins.tokenizers.pieces import Notation
+from lmlab_plugins.tokenizers.pretrained import FittedPretrained, without_last_space
 
 
 @dataclass(eq=False)
@@ -22,6 +25,11 @@ class _Renumbered(FittedTokenizer):
     def encode(self, text: Text) -> Tokens:
         tokens = self.inner.encode(text)
         return self.vocabulary.encode(self.inner.vocabulary.pieces_of(tokens), tokens.offsets)
+
+    def decode(self, tokens: Tokens) -> Strings:
+        lines = super().decode(tokens)
+        marks_word_ends = isinstance(self.inner, FittedPretrained) and self.inner.marks_word_ends
+        return without_last_space(lines) if marks_word_ends else lines
 
     def spans(self, text: Text, tokens: Tokens) -> Array:
         return self.inner.spans(text, self.inner.encode(text))
@@ -38,7 +46,9 @@ class ArpaTokens(lmlab.WrappingTokenizer):
 
     def wrap(self, parts: Sequence[FittedTokenizer], train: Text, context: Context) -> _Renumbered:
         (inner,) = parts
-        pieces = reading.Words.read(self.path, self.encoding).pieces
+        words = reading.Words.read(self.path, self.encoding).ordinary
+        own = Notation.of(inner.definition) if isinstance(inner, FittedPretrained) else None
+        pieces = pieces_of(words, inner.vocabulary, self.path, takes_whole_words=False, own=own)
         return _Renumbered(Vocabulary.of(pieces, inner.vocabulary.spacing), inner)
 
 
@@ -50,6 +60,10 @@ class Arpa(lmlab.LanguageModel):
 
     path: Path = Field(description="The ARPA file, plain or compressed.")
     encoding: Encoding = "utf-8"
+
+    def check(self) -> None:
+        super().check()
+        next(iter(parsing.Reader(self.path, self.encoding)), None)
 
     def tokenizer(self, given: Tokenizer) -> Tokenizer:
         return ArpaTokens(inner=given, path=self.path, encoding=self.encoding)

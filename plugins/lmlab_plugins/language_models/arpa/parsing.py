@@ -10,6 +10,7 @@ import numpy as np
 from lmlab import Array, InputError
 from lmlab.data import read_blocks
 from lmlab.trie import MAX_ORDER
+from lmlab_plugins.foreign_formats import refuse_foreign
 from lmlab_plugins.language_models.arpa.parsing_kernel import scan
 
 _COUNT = re.compile(rb"ngram\s+(\d{1,4})\s*=\s*(\d{1,12})")
@@ -67,6 +68,7 @@ class Reader:
         self._line = 1
 
     def __iter__(self) -> Iterator[Block]:
+        refuse_foreign(self.path)
         begun = False
         for mark, body in self._parts():
             if mark == b"\\data\\" and not begun:

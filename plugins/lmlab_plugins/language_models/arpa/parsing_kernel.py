@@ -10,6 +10,12 @@ LOWER = 32  # the bit that makes a letter lower case
 
 
 @kernel
+def _separates(byte: int) -> bool:
+    """As in KenLM, a form feed or a vertical tab is part of a word."""
+    return byte == 32 or byte == 9 or byte == LINE_FEED or byte == 13
+
+
+@kernel
 def scan(
     data: Array, lines: Array, fields: Array, numbers: Array, starts: Array, stops: Array
 ) -> int:
@@ -18,7 +24,7 @@ def scan(
     at, line, count, field, order = 0, 0, 0, 0, starts.shape[1]
     while at < len(data):
         byte = data[u64(at)]
-        if byte == 32 or 9 <= byte <= 13:
+        if _separates(byte):
             at += 1
             if byte == LINE_FEED:
                 lines[count], fields[count] = line, field
@@ -47,7 +53,7 @@ def scan(
                 valid, value = data[at + 2] | LOWER == F, np.inf
                 at += 3 * valid
             start, power = at, np.exp(sign * value / scale * np.log(10.0)) if valid else np.nan
-        while data[u64(at)] > 32 or not (data[u64(at)] == 32 or 9 <= data[u64(at)] <= 13):
+        while data[u64(at)] > 32 or not _separates(data[u64(at)]):
             at += 1
         if field == 0 or field == order + 1:
             numbers[count, min(field, 1)] = power if at == start else np.nan

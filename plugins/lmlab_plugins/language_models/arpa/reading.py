@@ -22,8 +22,8 @@ class Words:
 
     names: Interner
     ids: Array
-    pieces: list[bytes]
-    """The ordinary words' bytes, by id from `RESERVED`."""
+    ordinary: list[bytes]
+    """All but the start, end and unknown, as the file writes them, by id from `RESERVED`."""
 
     @classmethod
     def read(cls, path: Path, encoding: str) -> "Words":
@@ -39,9 +39,9 @@ class Words:
         unknown = b"<unk>" if b"<unk>" in listed else b"<UNK>"
         marks = {b"<s>": START, b"</s>": END, unknown: UNKNOWN}
         ids = np.array([marks.get(name, -1) for name in listed], np.int32)
-        pieces = [unescape(name) for name in listed if name not in marks]
-        ids[ids < 0] = np.arange(len(pieces)) + RESERVED
-        return cls(names, ids, pieces)
+        ordinary = [name for name in listed if name not in marks]
+        ids[ids < 0] = np.arange(len(ordinary)) + RESERVED
+        return cls(names, ids, ordinary)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class _Section:
 def read(path: Path, encoding: str, threads: int) -> Trie:
     words = Words.read(path, encoding)
     sections = _sections(Reader(path, encoding), words, threads)
-    size, first = RESERVED + len(words.pieces), sections[0]
+    size, first = RESERVED + len(words.ordinary), sections[0]
     weights, backoffs = np.zeros(size, np.float32), np.ones(size, np.float32)
     weights[first.ids[0]], backoffs[first.ids[0]] = first.probabilities, first.backoffs
     bounds = np.array([0, size], np.int32)
@@ -85,7 +85,7 @@ def read(path: Path, encoding: str, threads: int) -> Trie:
         columns = section.probabilities, section.backoffs
         weights, backoffs = thread_map(methodcaller("take", order), columns, threads)
         if len(twice := order[1:][keys[1:] == keys[:-1]]):
-            names = lmlab.Vocabulary.of(words.pieces).names()
+            names = lmlab.Vocabulary.of(map(unescape, words.ordinary)).names()
             ngram = " ".join(names[token] for token in section.ids[:, twice[0]])
             raise InputError(f"{path} lists the {n + 1}-gram '{ngram}' twice")
         children = np.bincount(keys >> 32, minlength=len(context_backoffs[-1]))
