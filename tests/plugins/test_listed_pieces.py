@@ -45,7 +45,9 @@ def tokenizer(request, tmp_path, corpus):
 
 def write_arpa(path, words):
     """A unigram model; returns each word's log10-probability."""
-    values = {word: -1 - i / 100 for i, word in enumerate(sorted({*words, "</s>", "<unk>"}))}
+    listed = sorted({*words, "</s>", "<unk>"})
+    total = sum(range(1, len(listed) + 1))
+    values = {word: math.log10(rank / total) for rank, word in enumerate(listed, 1)}
     lines = "".join(f"{value}\t{word}\n" for word, value in values.items())
     path.write_text(f"\\data\\\nngram 1={len(values)}\n\\1-grams:\n{lines}\\end\\\n", "utf-8")
     return values

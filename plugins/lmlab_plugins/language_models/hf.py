@@ -58,10 +58,8 @@ class Hf(lmlab.LanguageModel, downloads.Source):
         from lmlab_plugins.language_models import hf_network
         from lmlab_plugins.language_models.hf_scoring import FittedHf
 
-        files, tokenizer = (
-            self._network_files(),
-            FittedPretrained.read(self.fetch("tokenizer.json")),
-        )
+        files = self._network_files()
+        tokenizer = FittedPretrained.read(self.fetch("tokenizer.json"))
         marks = self._marks(hf_network.read_config(files[0].parent, self.label), tokenizer)
         return FittedHf(files, tokenizer.ids, self.context, marks)
 
@@ -78,6 +76,7 @@ class Hf(lmlab.LanguageModel, downloads.Source):
         return list(map(self.fetch, names))
 
     def _tokenizer_settings(self) -> list[Path]:
+        """The files that name the special tokens. Only a folder is searched for the older one."""
         found = []
         for name in _TOKENIZER_SETTINGS if self.path else _TOKENIZER_SETTINGS[-1:]:
             with suppress(InputError):  # offline, a file that is absent looks like a failure

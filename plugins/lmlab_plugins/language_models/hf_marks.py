@@ -61,8 +61,10 @@ def find(
         from_tokenizer = ids.get(named.get(role, ""))
         if from_config and from_tokenizer in (None, *from_config):
             return from_config[0]
-        if from_tokenizer is not None or (believed and stated and role == "bos"):
+        if from_tokenizer is not None:
             return from_tokenizer
+        if believed and stated and role == "bos":
+            return None  # the config names only an end token, so that one begins a line too
         return next((ids[token] for token in usual if token in ids), None)
 
     start, end = choose("start", "bos", _USUAL_STARTS), choose("end", "eos", _USUAL_ENDS)
