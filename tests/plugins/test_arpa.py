@@ -153,7 +153,9 @@ def test_scores_survive_export_and_import(tmp_path, corpus, tokenizer, smoothing
 def test_export_refuses_what_has_no_back_off_form(tmp_path, smoothing):
     (tmp_path / "m.arpa").write_text("before")
     with pytest.raises(lmlab.Unfit, match="no exact back-off form"):
-        lmlab.fit(SMALL, model=f"ngram:smoothing={smoothing}").export("arpa", tmp_path / "m.arpa")
+        lmlab.fit(SMALL, model=f"ngram:order=3:smoothing={smoothing}").export(
+            "arpa", tmp_path / "m.arpa"
+        )
     assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
 
 
