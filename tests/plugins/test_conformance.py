@@ -9,6 +9,46 @@ from lmlab.testing import check
 VARIANTS = ["bpe:vocab_size=300:dropout=0.2", "ngram:order=2+ngram:order=3"]
 # With 1/256 for each byte the shorter sentence wins, and it is the good one in half of the pairs.
 KNOWN = {"accuracy": 0.5, "bytes_per_token": 1, "unknown_rate": 0, "recall": 1}
+
+# Written out, so that no check can turn into a skip unnoticed.
+FITTED = "fits save-and-load seed-repeats"
+CUTS = (
+    f"{FITTED} deterministic ids-in-range reserved-ids empty-input unicode-input round-trip"
+    " spans batching"
+)
+VECTORS = f"{FITTED} token-vectors document-vectors"
+PREDICTS = "distributions scores no-future-leak batching fast-scoring"
+EVALUATES = "evaluates metrics items storing seed-repeats deterministic"
+MUST_PASS = {
+    "corpus": {
+        "toy": "splits rows read-twice supplies seed-repeats",
+        "files": "splits rows read-twice seed-repeats",
+        "hub": "splits rows read-twice",
+    },
+    "tokenizer": {
+        **dict.fromkeys(["whitespace", "char", "byte", "one-hot"], CUTS),
+        **dict.fromkeys(["unigram", "wordpiece", "pretrained"], CUTS),
+        "bpe": f"{CUTS} training-cuts",
+    },
+    "representation": {
+        "bow": f"{FITTED} document-vectors deterministic",
+        **dict.fromkeys(["one-hot", "vectors"], f"{VECTORS} deterministic"),
+        **dict.fromkeys(["cbow", "skipgram", "fasttext"], VECTORS),
+    },
+    "language-model": {
+        **dict.fromkeys(["ngram", "arpa", "hf", "oracle"], f"{FITTED} {PREDICTS} deterministic"),
+        **dict.fromkeys(["fixed-window", "lstm", "transformer"], f"{VECTORS} {PREDICTS}"),
+        "per-class": f"{FITTED} class-scores",
+    },
+    "evaluator": {
+        **dict.fromkeys(["perplexity", "breakdown", "agreement"], f"{EVALUATES} known-answers"),
+        **dict.fromkeys(["pairs", "token-stats", "morphology"], f"{EVALUATES} known-answers"),
+        **dict.fromkeys(["classify", "similarity", "analogy"], EVALUATES),
+    },
+    "exporter": dict.fromkeys(
+        ["arpa", "word2vec", "word2vec-binary", "tokenizer-json"], "writes seed-repeats"
+    ),
+}
 BUILT_INS = [(e.record.kind, e.record.name) for e in registry.entries() if e.package == "lmlab"]
 
 
@@ -16,15 +56,19 @@ BUILT_INS = [(e.record.kind, e.record.name) for e in registry.entries() if e.pac
 def verdicts(tmp_path_factory):
     by_kind = small_specs(tmp_path_factory.mktemp("built-ins"))
     apart = [spec for spec in by_kind["evaluator"] if spec.startswith(("classify", "analogy"))]
+    exporters = [registry.find(name, "exporter").load()() for name in by_kind.pop("exporter")]
     specs = dict.fromkeys(spec for specs in by_kind.values() for spec in specs if spec not in apart)
-    return check(*specs, *VARIANTS, corpus=TOY, expected=KNOWN) + check(*apart, corpus=TOY)
+    return check(*specs, *VARIANTS, corpus=TOY, expected=KNOWN) + check(
+        *apart, *exporters, corpus=TOY, tokenizer="bpe:vocab_size=300"
+    )
 
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)
 def test_it_keeps_its_promises(verdicts, kind, name):
     own = [v for v in verdicts if (v.kind, v.component.partition(":")[0]) == (kind, name)]
     assert not "\n".join(str(verdict) for verdict in own if verdict.status == "failed")
-    assert sum(verdict.status == "ok" for verdict in own) >= 5
+    passed = {verdict.name for verdict in own if verdict.status == "ok"}
+    assert passed == {"options-round-trip", "light-manifest", *MUST_PASS[kind][name].split()}
 
 
 def test_check_says_what_a_component_needs(cli):

@@ -56,7 +56,7 @@ def test_a_b_is_three_predictions(corpus):
 
 
 def test_an_impossible_line_is_null_in_json_and_inf_in_the_table(corpus, cli):
-    arguments = "run -m ngram:smoothing=mle -t char -c", corpus(train=["ab"], valid=["ba"])
+    arguments = "run -m ngram:order=2:smoothing=mle -t char -c", corpus(train=["ab"], valid=["ba"])
     row = json.loads(cli(*arguments, "--format", "jsonl").stdout)
     assert row["metrics"]["bits_per_byte"] is None
     assert "no probability" in row["reason"]

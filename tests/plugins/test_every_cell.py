@@ -10,6 +10,7 @@ from installing import own_local_components
 NEURAL = {"fixed-window", "lstm", "transformer"}
 SCORERS = NEURAL | {"ngram", "arpa", "hf", "oracle"}
 EMBEDDERS = NEURAL | {"one-hot", "cbow", "skipgram", "fasttext", "vectors"}
+WORDS = {"whitespace", "one-hot"}
 FITS = {
     **dict.fromkeys(("perplexity", "breakdown", "agreement", "pairs"), SCORERS),
     **dict.fromkeys(("similarity", "analogy"), EMBEDDERS),
@@ -37,10 +38,14 @@ def test_every_cell(tmp_path):
         if (model is None) == (None in FITS[evaluator]):
             cell = "own" if model in ("hf", "oracle") else tokenizer, model, evaluator
             wanted[cell] = "ok" if model in FITS[evaluator] else "skipped"
+            if model == "arpa" and model in FITS[evaluator] and tokenizer not in WORDS:
+                wanted[cell] = "failed"  # the file lists words, and so needs a tokenizer of words
     assert len(rows) == len(wanted) and found.keys() == wanted.keys()
     assert {c: row["reason"] for c, row in found.items() if row["status"] != wanted[c]} == {}
     for (_, model, evaluator), row in found.items():
         if row["status"] == "skipped":
             assert row["reason"].startswith(f"{model} has no ")
+        elif row["status"] == "failed":
+            assert "give -t the tokenizer that the file was made with" in row["reason"]
         elif evaluator == "perplexity":
             assert row["metrics"]["bits_per_byte"] > 0

@@ -97,7 +97,8 @@ def test_a_diverging_loss_names_the_learning_rate(model, batch_size):
 
 
 def test_the_fixed_window_is_the_lectures_formula(tmp_path):
-    fitted = FixedWindow(window=3, embed_dim=5, hidden=7, tie=False, epochs=2).fit(DATA, CONTEXT)
+    model = FixedWindow(window=3, embed_dim=5, hidden=7, tie=False, epochs=2, softmax="full")
+    fitted = model.fit(DATA, CONTEXT)
     fitted.save(tmp_path)
     saved = load_file(tmp_path / "weights.safetensors")
     x = fitted.token_vectors()[[START, 29, 4]].ravel()
@@ -121,10 +122,11 @@ def test_the_fixed_window_is_the_lectures_formula(tmp_path):
 )
 def test_only_a_model_that_sees_the_first_token_can_repeat_it(model, remembers):
     tokens = Tokens.of([[3, 5, 6, 7, 8, 9, 3], [4, 5, 6, 7, 8, 9, 4]] * 60)
+    model = model.model_copy(update={"batch_size": 32, "lr": 0.01, "epochs": 12})
     fitted = model.fit(TrainingData(DATA.vocabulary, tokens, tokens), CONTEXT)
     first, second = np.exp(fitted.score(tokens)[[6, 14]])
     assert min(first, second) > 0.9 if remembers else 0.9 < first + second < 1 + 1e-6
 
 
 def test_heads_must_divide_the_width(cli):
-    assert "multiple of heads=3" in cli("run -m transformer:heads=3", code=2).output
+    assert "multiple of heads=3" in cli("run -m transformer:heads=3:embed_dim=64", code=2).output

@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 
 import lmlab
 from lmlab import END, RESERVED, START, Context, Contexts, Tokens, TrainingData, Vocabulary
+from lmlab.trie import Smoothing, count, count_orders, count_rising
+from lmlab_corpora.toy.corpus import Toy
 from lmlab_plugins.language_models.ngram.model import Ngram
 
 SMOOTHINGS = ["kneser-ney", "witten-bell", "interpolated", "add-k", "mle"]
 VOCABULARY = Vocabulary.of("abcde")
+CONTEXT = Context(threads=1)
 OUTCOMES = len(VOCABULARY) - 1
 line = st.lists(st.integers(RESERVED, len(VOCABULARY) - 1), max_size=8)
 lines = st.lists(line, min_size=1, max_size=25)
@@ -137,7 +140,7 @@ def test_an_unknown_word_is_counted_and_finite(corpus):
 
 
 def test_interpolation_weights_are_the_best_on_valid():
-    model = lmlab.fit("toy:train=2000", "whitespace", "ngram:smoothing=interpolated")
+    model = lmlab.fit("toy:train=2000", "whitespace", "ngram:order=3:smoothing=interpolated")
     valid = next(iter(lmlab.sweep("toy:train=2000").cells)).corpus.splits()["valid"]
     tokens, shares = model.encode(row["text"] for row in valid), model.fitted.trie.shares
     best = model.fitted.score(tokens).sum()
@@ -173,3 +176,67 @@ def test_a_line_of_a_million_words_is_all_used(corpus):
     assert (
         row["provenance"]["counts_by_order"][1] == len(np.unique(words[1:] + 1000 * words[:-1])) + 2
     )
+
+
+@pytest.mark.parametrize("continuation", [False, True])
+@given(train=lines)
+def test_one_count_gives_each_order_as_its_own_count_does(continuation, train):
+    def arrays(counts):
+        trie = counts.smooth([Smoothing((0.5, 1, 1.5))] * len(counts.levels))
+        return [array.tolist() for level in trie.levels for array in vars(level).values()]
+
+    how = Tokens.of(train), len(VOCABULARY)
+    together = count_orders(*how, [1, 3, 4], CONTEXT, continuation)
+    for order, rising in zip(range(1, 5), count_rising(*how, CONTEXT, continuation), strict=False):
+        alone = arrays(count(*how, order, CONTEXT, continuation))
+        assert arrays(rising) == alone == arrays(together.get(order, rising))
+
+
+@pytest.mark.parametrize("tokenizer", ["char", "whitespace", "bpe:vocab_size=300"])
+def test_the_default_order_is_as_good_as_the_best(tokenizer):
+    models = ["ngram", "ngram:order=1..24"]
+    auto, *fixed = lmlab.run("toy:train=3000:valid=300", tokenizer, models, "perplexity").rows
+    assert auto["metrics"] == fixed[auto["provenance"]["order"] - 1]["metrics"]
+    assert auto["comparison"]["difference"] < 0.005
+
+
+def test_characters_come_first_on_turkish_by_default(data):
+    char, bpe = lmlab.run(data / "turkish", ["char", "bpe:vocab_size=2000"]).rows
+    assert (
+        char["comparison"]["best"] and char["provenance"]["order"] > 2 * bpe["provenance"]["order"]
+    )
+
+
+def test_with_no_valid_split_the_order_is_chosen_within_train_and_all_of_it_is_counted(corpus):
+    rng = np.random.default_rng(0)
+    echoes = [f"{a}{b}{c}{d}{a}{b}{c}{d}" for a, b, c, d in rng.choice(list("wxyz"), (2000, 4))]
+    folder = corpus(train=echoes)
+    model = lmlab.fit(folder, "char")
+    order = model.fitted.summary()["order"]
+    assert order >= 5
+    assert (
+        model.score(echoes).tolist()
+        == lmlab.fit(folder, "char", f"ngram:order={order}").score(echoes).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "ngram",
+        "ngram:order=3:smoothing=interpolated",
+        "ngram:order=2+ngram:order=5",
+        "fixed-window:embed_dim=16:hidden=16:epochs=3",
+    ],
+)
+def test_tuning_on_valid_flatters_by_under_a_fifth_of_the_interval(corpus, model):
+    """The score on the split that tuned the model, against its score when another split did."""
+    text = [row["text"] for row in Toy(train=1000).splits()["train"]]
+    train, first, second = text[:600], text[600:800], text[800:]
+    (tuned_here,), (tuned_elsewhere,) = (
+        lmlab.run(corpus(train=train, valid=valid, test=first), None, model, split="test").rows
+        for valid in (first, second)
+    )
+    low, high = tuned_here["intervals"]["bits_per_byte"]
+    gain = tuned_elsewhere["metrics"]["bits_per_byte"] - tuned_here["metrics"]["bits_per_byte"]
+    assert gain < (high - low) / 2 / 5

@@ -46,7 +46,7 @@ def decode(
 
 def _has_many_nuls(text: str) -> bool:
     """Random bytes have one in 256, while a large corpus may hold a stray one."""
-    return text.count("\0") > 1 + len(text) // 1000
+    return text.count("\0") > 1 + min(len(text) // 50, 8) + len(text) // 1000
 
 
 def _bad_bytes(error: UnicodeDecodeError, line: int, only_ascii: bool, offer_replace: bool) -> str:

@@ -203,13 +203,16 @@ class TrainedModel:
             covered &= np.diff(tokens.unknown_offsets) == 0
         return matrix, covered
 
-    def neighbors(self, word: str, count: int = 10) -> list[tuple[str, float]]:
-        """The training words whose vectors are nearest by cosine."""
+    def neighbors(
+        self, word: str, count: int = 10, among: int | None = None
+    ) -> list[tuple[str, float]]:
+        """The training words whose vectors are nearest by cosine, perhaps only `among` so many
+        of the most frequent."""
         vector, covered = self.word_vectors([word])
         if not covered[0]:
             raise InputError(f"the model has no vector for {word!r}")
         words, candidates = self._unit_vectors
-        cosines = vectors.dense(candidates @ vectors.unit_rows(vector).T)[:, 0]
+        cosines = vectors.dense(candidates[:among] @ vectors.unit_rows(vector).T)[:, 0]
         own = self.cleaning.clean_each([word])[0]
         best = [i for i in np.argsort(-cosines, kind="stable")[: count + 1] if words[i] != own]
         return [(words[i].decode(), float(cosines[i])) for i in best[:count]]

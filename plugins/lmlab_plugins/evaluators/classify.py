@@ -23,7 +23,7 @@ from lmlab import (
     Trial,
     Unfit,
 )
-from lmlab.data import Encoding
+from lmlab.data import Encoding, Errors, Header
 from lmlab_plugins.evaluators.classification import tuning
 from lmlab_plugins.labels import require_classes
 
@@ -47,9 +47,15 @@ class Classify(Evaluator):
 
     classifier: tuning.Method = Field("logistic", description="What learns from the vectors.")
     data: Path | None = Field(None, description="A labelled corpus, in place of the one of -c.")
+    format: str | None = Field(None, description="Its format; by default what its suffix says.")
     text: str | None = Field(None, description="The name or number of its column of text.")
     label: str | None = Field(None, description="The name or number of its column of labels.")
+    header: Header = None
     encoding: Encoding = "utf-8"
+    errors: Errors = Field("strict", description="With replace, a bad byte is read as U+FFFD.")
+    train: str | None = Field(None, description="In a folder: train's file, subfolder or glob.")
+    valid: str | None = Field(None, description="Likewise for valid.")
+    test: str | None = Field(None, description="Likewise for test.")
 
     def check(self) -> None:
         super().check()
@@ -98,8 +104,9 @@ class Classify(Evaluator):
         return Evaluation(metrics, {"accuracy": Ratio(right)}, reason, details=details)
 
     @property
-    def _reading(self) -> dict[str, str]:
-        given = sorted(self.model_fields_set & {"text", "label", "encoding"})
+    def _reading(self) -> dict[str, Any]:
+        """The given options that say how to read `data`."""
+        given = sorted(self.model_fields_set - {"classifier", "data"})
         return {option: getattr(self, option) for option in given}
 
     def _classify(
@@ -128,8 +135,10 @@ class Classify(Evaluator):
 def _labelled(trial: Trial, split: str) -> tuple[Tokens, list[str], Strings]:
     """The tokens, labels and texts of the rows of a split that have a label."""
     labels, texts = trial.splits[split].labels, trial.splits[split].lines
-    if labels is None or not len(labels.data):
+    if labels is None:
         raise InputError(f"no row of the {split} split has a label; name their column with label=")
+    if not len(labels.data):
+        raise InputError(f"no row of the {split} split has a label: each is blank or hidden as -1")
     tokens, has_label = trial.tokens_of(split), labels.lengths > 0
     if has_label.all():
         return tokens, labels.texts(), texts

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Lstm(NeuralLanguageModel):
     """A recurrent network with gated memory."""
 
-    base_rate: ClassVar[float] = 0.015
+    base_rate: ClassVar[float] = 0.018
 
     embed_dim: EmbedDim = None
     hidden: int | None = Field(None, ge=1, le=8192, description="The width of the state.")

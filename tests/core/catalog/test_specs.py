@@ -69,3 +69,10 @@ def test_a_garbled_spec_is_refused_or_stands_for_itself(spec):
         assert [again.component for again in specs.expand(choice.label, "model")] == [
             choice.component
         ]
+
+
+def test_sizes_take_a_letter():
+    choices = specs.expand("lstm:parameters=600k,2M,1.5G,2e3", "model")
+    assert [c.component.parameters for c in choices] == [600_000, 2 * 10**6, 15 * 10**8, 2000]
+    with pytest.raises(InputError, match=r"order=1\.5 is not valid"):
+        specs.expand("ngram:order=1.5", "model")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import lmlab
+from lmlab.cli import main
 
 SMALL = "toy:train=1000:valid=100"
 
@@ -42,6 +43,13 @@ def table(result):
         ("run --report nowhere/a.html", "there is no folder nowhere"),
         ("fit -m ngram:order=2,3 -o nowhere", "fit takes one model"),
         ("score nowhere", "not a model folder"),
+        ("run -t bpe char", "'char' needs a flag of its own, as in -t char"),
+        ("run -t bpe,char", "repeat the flag, as in -t bpe -t char"),
+        ("run -m gpt2", "write -m hf:name=gpt2"),
+        ("run -m bpe", "write -t bpe"),
+        ("run --seeds 0", "seeds=0 is not valid"),
+        ("run -m lstm:flops=1G:parameters=1M", "not both"),
+        ("run -m lstm:embed_dim=8:hidden=8:parameters=1M", "needs a width to solve for"),
         ("rnu", "did you mean 'run'?"),
     ],
 )
@@ -49,6 +57,20 @@ def test_bad_input_gets_one_line_and_exit_2(cli, arguments, message):
     result = cli(arguments, code=2)
     assert message in result.stderr
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_a_device_that_is_not_there_is_an_input_error(cli, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert "no 'cuda' device here" in cli("run -m lstm --device cuda", code=2).stderr
+
+
+def test_a_quoted_glob_is_not_expanded_on_windows(monkeypatch):
+    calls = []
+    monkeypatch.setattr("lmlab.cli.cli", lambda **how: calls.append(how))
+    monkeypatch.setattr("gc.set_threshold", lambda threshold: None)
+    monkeypatch.setattr("os.environ", {})
+    main()
+    assert calls == [{"windows_expand_args": False}]
 
 
 def test_the_whole_grid_is_checked_before_any_training(cli, workspace, corpus):

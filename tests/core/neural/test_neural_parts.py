@@ -142,14 +142,18 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
-def test_defaults_follow_the_amount_of_text_unless_they_are_given():
-    assert [Lstm().sized_for(n) for n in (1, 160_000, 930_000, 10**9)] == [
-        (6, 32, 0.3),
-        (6, 512, 0.25),
-        (5, 1024, 0.1),
-        (1, 8192, 0.1),
+def test_defaults_follow_the_length_of_the_text_unless_they_are_given():
+    def defaults(model, characters):
+        found = model.for_text(characters, characters // 5, 0)
+        return found.epochs, found.batch_size, found.weight_decay, found.lr, found.context
+
+    assert [defaults(Lstm(), characters) for characters in (10_000, 5 * 10**6, 10**10)] == [
+        (6, 50, 0.3, 0.054, 51),
+        (5, 1119, 0.1, 0.018, 51),
+        (1, 50_000, 0.1, 0.018, 51),
     ]
-    assert Lstm(epochs=2, batch_size=3, weight_decay=0).sized_for(1000) == (2, 3, 0)
+    given = Lstm(epochs=2, batch_size=3, weight_decay=0, lr=1, context=4)
+    assert defaults(given, 1000) == (2, 3, 0, 1, 4)
 
 
 def test_the_rate_warms_up_and_then_falls():

@@ -144,7 +144,7 @@ def test_a_million_word_line_is_trained_on_and_scored_in_bounded_memory(model, m
     assert peak < 8 * len(ids)  # less than one index for each word
     assert sum(context.amounts) == pytest.approx(1)
     scores = fitted.score(line)
-    assert max(inputs) <= 4096 * FixedWindow().window
+    assert max(inputs) <= 4096 * fitted.summary()["context_tokens"]
     assert len(scores) == 1_000_001
     assert np.exp(scores[-100_000:-1].mean()) > 0.4  # their frequency alone gives 0.05
 

@@ -99,8 +99,9 @@ def test_lines_that_occur_in_train_are_reported():
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_confounds_are_shown_when_asked_for(format):
-    rows = [row(provenance={"vocabulary_size": 321, "counts": 54321, "context_bytes": 12.5})]
-    for figure in "321", "54,321", "12.5":
+    rows = [row(provenance={"vocabulary_size": 321, "counts": 54290, "context_bytes": 12.5})]
+    assert "54.3k" in render(rows, format)
+    for figure in "321", "12.5":
         assert figure in render(rows, format, confounds=True)
         assert figure not in render(rows, format)
 

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
 import lmlab
+from lmlab.base.sources import Source
 from lmlab.catalog import registry
 from lmlab.workspace.store import Store
 from small_study import Study, cached, numbers, printed
@@ -200,3 +202,44 @@ def test_a_model_that_changes_its_tokens_in_place_spoils_no_other_cell(study):
     study.arm()
     _, after = study.run(models=["probe:fault=scribble", "probe:k=2"])
     assert after["metrics"] == study.clean("char", "probe:k=2")[0]["metrics"]
+
+
+def test_a_whole_number_is_the_same_option_as_its_float(study):
+    study.run(models="ngram:order=2:smoothing=add-k")
+    assert cached(study.run(models="ngram:order=2:smoothing=add-k:k=1")) == [True]
+
+
+def test_a_file_that_moves_to_another_split_is_read_again(study):
+    (study.corpus / "train.txt").rename(study.corpus / "train-0.txt")
+    (study.corpus / "valid.txt").rename(study.corpus / "valid-1.txt")
+    (study.corpus / "train-1.txt").write_text("a shard of other words\n")
+    before = study.run()
+    (study.corpus / "train-1.txt").rename(study.corpus / "valid-0.txt")
+    assert score(study.run()) == score(study.clean()) != score(before)
+    for shard in study.corpus.glob("valid-*"):
+        shard.rename(shard.with_name(shard.name.replace("valid", "test")))
+    assert score(study.run(split="test")) == score(study.clean(split="test"))
+
+
+def test_editing_test_trains_nothing_and_reads_nothing_else(study, built):
+    for text in "ab ba\n", "cd dc\n":
+        built.clear()
+        (study.corpus / "test.txt").write_text(text)
+        study.run(split="test")
+    assert sorted(built) == ["evaluation", "text", "text", "tokens"]  # the splits' names, and test
+
+
+def test_keys_leave_out_the_code_that_only_shows_results():
+    rooms = {Path(file).parent.name for file in Source.of("lmlab").files}
+    assert {"study", "neural", "evaluation"} <= rooms
+    assert not {"cli", "report", "testing", "scaffold"} & rooms
+
+
+def test_the_orders_of_a_sweep_are_counted_once_and_share_their_files(study, monkeypatch):
+    alone = [study.clean("char", f"ngram:order={order}")[0]["metrics"] for order in (2, 4)]
+    marked, calls = lmlab.Tokens.marked, []
+    monkeypatch.setattr(lmlab.Tokens, "marked", lambda s: calls.append(len(s)) or marked(s))
+    rows = study.run(models="ngram:order=2..4")
+    assert [rows[0]["metrics"], rows[2]["metrics"]] == alone
+    assert calls.count(400) == 1  # the lines of train
+    assert min(p.stat().st_nlink for e in study.entries("model") for p in e.rglob("*.npy")) > 1

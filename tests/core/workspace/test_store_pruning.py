@@ -2,11 +2,15 @@
 
 import json
 import os
+import resource
 import time
 
+import numpy as np
 import pytest
 
+from lmlab import LmlabError
 from lmlab.base import digests
+from lmlab.workspace import pruning
 from lmlab.workspace.store import Store
 
 
@@ -107,3 +111,32 @@ def test_an_entry_that_is_being_built_is_left_alone(store, cache):
         assert cache("prune", "--all").startswith("removed 0 of 2")
 
     assert list(store.build("model", "a" * 32, write).files) == ["weights"]
+
+
+def test_past_its_limit_a_run_removes_what_it_did_not_use_cheapest_first(cli, store):
+    folders = [add(store, name, days=1) for name in ("dear", "cheap", "middling")]
+    for folder, seconds in zip(folders, (100, 1, 10), strict=True):
+        entry = json.loads((folder / "entry.json").read_text())
+        (folder / "entry.json").write_text(json.dumps(entry | {"seconds": seconds}))
+    run = f"run -c toy:train=20:valid=5:test=1 --format jsonl --workspace {store.workspace}"
+    cli(run)
+    size = sum(usage.size for usage in pruning.usage(store))
+    cli(f"{run} --workspace-limit {size - 1000}")
+    assert [folder.exists() for folder in folders] == [True, False, True]
+    cli(f"{run} --workspace-limit 0")
+    assert not any(folder.exists() for folder in folders)
+    assert '"cached": false' not in cli(run).stdout
+    assert not list(store.root.glob("locks/*"))
+
+
+def test_a_librarys_own_error_on_a_full_disk_names_the_workspace(store):
+    def write(folder, scratch, checkpoints):
+        np.save(folder / "array.npy", np.zeros(100_000))  # its error has no error number
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, before[1]))
+    try:
+        with pytest.raises(LmlabError, match=f"cannot write to the workspace {store.workspace}"):
+            store.build("model", "a" * 32, write)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
