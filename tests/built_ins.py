@@ -59,7 +59,8 @@ def small_specs(folder):
     for entry in registry.entries():
         if entry.package == "lmlab":
             name = entry.record.name
-            specs.setdefault(entry.record.kind, []).append(name + options.get(name, ""))
+            given = "" if entry.record.kind == "exporter" else options.get(name, "")
+            specs.setdefault(entry.record.kind, []).append(name + given)
     return specs
 
 

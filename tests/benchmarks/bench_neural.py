@@ -14,14 +14,14 @@ from pathlib import Path
 import measure
 
 QUICK = (
-    "fixed-window:embed_dim=32:hidden=64:activation=relu:dropout=0"
+    "fixed-window:window=4:embed_dim=32:hidden=64:activation=relu:dropout=0"
     ":epochs=1:batch_size=2048:lr=0.03:patience=0"
 )
 TUNED = (
     "fixed-window:window=10:embed_dim=128:hidden=384:activation=gelu:dropout=0.2"
     ":lr=0.008:weight_decay=0.15:epochs=8"
 )
-LSTM = "lstm:embed_dim=128:hidden=256:epochs=4"
+LSTM = "lstm:embed_dim=128:hidden=256:context=256:lr=0.01:epochs=4"
 HERE = Path(__file__).resolve().parent
 
 

@@ -45,7 +45,7 @@ def test_describe_covers_every_match_and_suggests_a_name(cli):
 
 
 def test_each_example_takes_at_most_30_lines():
-    assert len(FILES) == 7
+    assert len(FILES) == 9
     assert max(source.count("\n") for source in FILES.values()) <= 30
 
 
@@ -53,7 +53,7 @@ def test_the_checks_pass(cli, tutorial):
     """As one command, which needs a second process only once."""
     arguments = [word for first, *rest in COMMANDS if first == "check" for word in rest]
     printed = cli("check", *arguments).stdout
-    assert len(re.findall(r"ok +seed-repeats", printed)) == 6
+    assert len(re.findall(r"ok +seed-repeats", printed)) == 8
 
 
 @pytest.mark.parametrize("words", [c for c in COMMANDS if c[0] == "run"], ids=lambda c: c[2])

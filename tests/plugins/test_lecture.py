@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 import lmlab
+from lmlab_corpora.toy.words import COMMON_NOUNS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "lecture.md").read_text(encoding="utf-8")
 COUNTS, FIT, NEIGHBORS, AGREEMENT, WINDOWS = re.findall(r"^\$ lmlab (.*)", PAGE, re.MULTILINE)
@@ -44,6 +45,7 @@ def test_neighbours_fill_the_same_slot(cli, tmp_path, monkeypatch):
     cli(quick(FIT), "--threads=1")
     near = dict(line.split(": ") for line in cli(NEIGHBORS).stdout.splitlines())
     assert list(near) == ["dog", "dogs", "runs", "run", "near", "old"]
+    assert set(re.findall("[a-z]+", near["dog"])) < {*COMMON_NOUNS[0], *COMMON_NOUNS[1], "dogs"}
     assert near["near"].split()[0] in {"behind", "beside", "with", "above", "under"}
 
 

@@ -116,7 +116,7 @@ def test_the_fixed_window_is_the_lectures_formula(tmp_path):
     [
         (FixedWindow(window=4), False),
         (FixedWindow(window=6), True),
-        (Lstm(), True),
+        (Lstm(embed_dim=64, hidden=128), True),
         (Transformer(), True),
     ],
 )

@@ -1,4 +1,5 @@
 import math
+import random
 from collections import Counter
 
 import numpy as np
@@ -240,3 +241,19 @@ def test_tuning_on_valid_flatters_by_under_a_fifth_of_the_interval(corpus, model
     low, high = tuned_here["intervals"]["bits_per_byte"]
     gain = tuned_elsewhere["metrics"]["bits_per_byte"] - tuned_here["metrics"]["bits_per_byte"]
     assert gain < (high - low) / 2 / 5
+
+
+def test_a_small_trigram_matches_kenlm(corpus):
+    """The values are from KenLM's `lmplz -o 3` and `query` on these lines."""
+
+    def made_up(seed, count):
+        draw = random.Random(seed).random  # Python promises that this sequence never changes
+        return [
+            " ".join(f"w{int(300 ** draw())}" for _ in range(1 + int(9 * draw())))
+            for _ in range(count)
+        ]
+
+    folder = corpus(train=made_up(0, 1000), valid=made_up(1, 100))
+    (row,) = lmlab.run(folder, "whitespace:min_count=1", "ngram:order=3", "perplexity").rows
+    assert row["metrics"]["perplexity"] == pytest.approx(87.28843, rel=1e-6)
+    assert row["provenance"]["discounts"][2] == pytest.approx([0.932987, 1.22351, 1.78495], 1e-5)

@@ -60,8 +60,8 @@ def test_a_saved_model_opens_and_behaves_as_it_did(release, name):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-*/results.jsonl")))
 def test_stored_rows_open_whole(path, tmp_path):
-    results, stored = lmlab.Results.read(path), map(json.loads, path.read_text().splitlines())
-    assert [row["metrics"] for row in results.rows] == [row["metrics"] for row in stored]
+    results = lmlab.Results.read(path)
+    assert results.rows == list(map(json.loads, path.read_text().splitlines()))
     assert f"{results.rows[0]['metrics']['bits_per_byte']:.3f}" in results.format()
 
 
