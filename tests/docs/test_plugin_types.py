@@ -55,6 +55,7 @@ def test_the_tutorials_plugins_pass_and_a_typo_does_not(tmp_path):
         name: IMPORTS + re.sub(r"def (\w+)\((.*)\)(?: -> (\w+))?:", annotated, source)
         for name, source in FILES.items()
     }
+    files = {name: source.replace("np.ndarray", "lmlab.Array") for name, source in files.items()}
     files["typo.py"] = "import lmlab\nfrom lmlab import Segmenter\n\nprint(Segmenter, lmlab.Typo)\n"
     for name, source in files.items():
         (tmp_path / name).write_text(source, encoding="utf-8")
