@@ -36,7 +36,7 @@ def create(name: str, kind: Kind, parent: Path = Path()) -> Path:
         "name": name,
         "kind": kind,
         "module": module,
-        "cls": cls + "Component" * (keyword.iskeyword(cls) or cls == "Field"),
+        "cls": f"{cls}Component" if keyword.iskeyword(cls) or cls == "Field" else cls,
         "api": API_VERSION,
         "commands": Template(_COMMANDS[kind]).substitute(name=name),
     }

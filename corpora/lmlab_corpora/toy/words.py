@@ -35,8 +35,8 @@ VERBS = (COMMON_VERBS[0] + _made_up(800, 150), COMMON_VERBS[1] + _made_up(950, 1
 
 
 def noun(stem: str, plural: bool) -> str:
-    return stem + "s" * plural
+    return f"{stem}s" if plural else stem
 
 
 def verb(stem: str, plural: bool) -> str:
-    return stem + "s" * (not plural)
+    return stem if plural else f"{stem}s"
