@@ -6,6 +6,8 @@ import sys
 import traceback
 from collections.abc import Iterable
 from contextlib import redirect_stdout
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -94,7 +96,8 @@ def _prepare_neighbours(folder: Path, source: list[Path], version: str) -> None:
 
 
 def _execute(path: Path, name: str) -> None:
-    module = sys.modules[name] = ModuleType(name)
+    spec = ModuleSpec(name, SourceFileLoader(name, str(path)), origin=str(path))
+    module = sys.modules[name] = module_from_spec(spec)
     module.__file__ = str(path)
     sources.drop_stale_bytecode(f"{name}.*")  # of all that the file may import
     try:

@@ -26,6 +26,8 @@ class _ComponentType(ModelMetaclass):
     """Lets an option have the name of an inherited method, such as `source` or `files`."""
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        # Otherwise pydantic keeps this frame's variables on the class, which can't be pickled then.
+        keywords["__pydantic_reset_parent_namespace__"] = False
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Field name .* shadows an attribute in parent")
             made: Any = super().__new__(cls, *arguments, **keywords)
