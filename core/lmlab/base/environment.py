@@ -16,12 +16,3 @@ def environment_variable(name: str, value: str) -> Iterator[None]:
             del os.environ[name]
         else:
             os.environ[name] = before
-
-
-def brief_spinning() -> tuple[str, str]:
-    """The variable that keeps torch's idle threads from spinning for long, as the user may have
-    set it. Two runs whose threads spin on each other's cores both stall. OpenMP reads it once,
-    when torch is first imported."""
-    if "OMP_WAIT_POLICY" in os.environ:
-        return "OMP_WAIT_POLICY", os.environ["OMP_WAIT_POLICY"]
-    return "GOMP_SPINCOUNT", os.environ.get("GOMP_SPINCOUNT", "2000")

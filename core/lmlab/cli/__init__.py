@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from lmlab.base.environment import brief_spinning
 from lmlab.base.errors import InputError, explain, suggest
 
 COMMANDS = (
@@ -79,7 +78,6 @@ def cli(debug: bool) -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # the libraries make many objects on import, and little garbage
-    os.environ.setdefault(*brief_spinning())  # before a plugin can import torch
     try:
         cli(windows_expand_args=False)  # a quoted glob is one corpus
     except SystemExit as stop:

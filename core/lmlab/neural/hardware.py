@@ -8,6 +8,7 @@ from torch import nn
 
 from lmlab.base.context import Context
 from lmlab.base.errors import InputError
+from lmlab.neural.shared_cores import yielding_when_busy
 
 
 def find_device(name: str) -> torch.device:
@@ -25,7 +26,8 @@ def threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
-        yield
+        with yielding_when_busy():
+            yield
     finally:
         torch.set_num_threads(before)
 

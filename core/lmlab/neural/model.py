@@ -1,10 +1,8 @@
 """The base class of neural language models. Only fitting and loading import torch."""
 
-import sys
 from pathlib import Path
 
 from lmlab.base.context import Context
-from lmlab.base.environment import brief_spinning, environment_variable
 from lmlab.base.errors import InputError
 from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.components.models import TrainingData
@@ -22,19 +20,11 @@ class NeuralLanguageModel(NetworkOptions):
             raise InputError(f"{option}= needs a width to solve for, and this model has none unset")
 
     def fit(self, data: TrainingData, context: Context) -> FittedLanguageModel:
-        _import_torch()
         from lmlab.neural.trainer import train
 
         return train(self, data, context)
 
     def load(self, folder: Path) -> FittedLanguageModel:
-        _import_torch()
         from lmlab.neural.fitted import FittedNetwork
 
         return FittedNetwork.restore(self, folder)
-
-
-def _import_torch() -> None:
-    if "torch" not in sys.modules:
-        with environment_variable(*brief_spinning()):
-            import torch  # noqa: F401

@@ -18,7 +18,7 @@ before = state()
 lmlab.run(sys.argv[1], ["char", "byte"], "ngram", "perplexity", jobs=2)
 assert state() == before
 lmlab.run(sys.argv[1], "char", "lstm:epochs=1:hidden=4", "perplexity")
-assert not {"GOMP_SPINCOUNT", "USE_TORCH"} & (os.environ.keys() - before[0].keys())
+assert "USE_TORCH" not in os.environ.keys() - before[0].keys()
 row = datasets.Dataset.from_dict({"x": [1]}).with_format("torch")[0]
 print(type(row["x"]).__name__)
 """
