@@ -21,6 +21,7 @@ import torch
 _THREADS = Path("/proc/self/task")
 _WATCH, _YIELD = 0.05, 0.5  # seconds of watching, and of yielding before we watch again
 _BUSY = 0.25  # the share of the time that our threads queued
+_LASTING = 4  # watches; a moment's work by another program is not worth yielding for
 
 
 @contextmanager
@@ -49,9 +50,12 @@ def _openmp() -> Any:
 
 def _watch(done: threading.Event) -> None:
     done.wait(_WATCH / 10)  # most blocks, such as one step of sampling, are over by then
+    in_a_row = 0
     while not done.is_set():
         before = _seconds_queued()
-        if not done.wait(_WATCH) and _seconds_queued() - before > _BUSY * _WATCH:
+        busy = not done.wait(_WATCH) and _seconds_queued() - before > _BUSY * _WATCH
+        in_a_row = in_a_row + 1 if busy else 0
+        if in_a_row >= _LASTING:
             owner = threading.Thread(target=_keep_idle_team, args=[done], daemon=True)
             owner.start()
             owner.join()

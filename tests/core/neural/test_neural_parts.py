@@ -1,6 +1,8 @@
 """The trainer's parts, each against torch's own or a plain formula."""
 
 import copy
+import os
+import time
 
 import numpy as np
 import pytest
@@ -10,7 +12,16 @@ from hypothesis import strategies as st
 from torch import nn
 
 from lmlab import END, RESERVED, START, InputError, Tokens
-from lmlab.neural import Dropout, Prefixes, Windows, batches, softmax, weights
+from lmlab.neural import (
+    Dropout,
+    Prefixes,
+    Windows,
+    batches,
+    hardware,
+    shared_cores,
+    softmax,
+    weights,
+)
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.optimizer import Optimizer, learning_rate
 from lmlab_plugins.language_models.lstm import Lstm
@@ -179,3 +190,23 @@ def test_weights_that_are_damaged_or_misshapen_change_nothing(tmp_path):
     with pytest.raises(InputError, match="damaged"):
         weights.load(path, tensors)
     assert not tensors["a"].any()
+
+
+@pytest.mark.skipif(not shared_cores._openmp(), reason="it needs Linux and GNU's OpenMP")
+def test_idle_threads_are_kept_only_while_ours_queue_and_change_no_result(monkeypatch):
+    def count_threads():
+        return len(os.listdir("/proc/self/task"))  # noqa: PTH208
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 10
+        while not condition():
+            assert time.monotonic() < deadline
+
+    matrix, cores = torch.rand(300, 300), len(os.sched_getaffinity(0))
+    monkeypatch.setattr(shared_cores, "_seconds_queued", lambda: 0)
+    with hardware.threads(2):
+        expected, usual = (matrix @ matrix).sum(), count_threads()
+        monkeypatch.setattr(shared_cores, "_seconds_queued", time.monotonic)
+        wait_until(lambda: count_threads() > usual + cores)
+        assert (matrix @ matrix).sum() == expected
+    wait_until(lambda: count_threads() < usual)
