@@ -18,6 +18,7 @@ from .base.errors import LmlabError as LmlabError
 from .base.errors import Unfit as Unfit
 from .base.manifest import Record as Record
 from .base.manifest import hookimpl as hookimpl
+from .components.chunk_tokenizer import ChunkTokenizer as ChunkTokenizer
 from .components.component import Component as Component
 from .components.corpus import Corpus as Corpus
 from .components.exporter import Exporter as Exporter

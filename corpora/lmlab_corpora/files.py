@@ -6,7 +6,6 @@ They are read with Python's own `open`, `csv` and `json`, and streamed through a
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Any, Literal
@@ -19,6 +18,7 @@ from lmlab.data import (
     STDIN,
     TABLE_FORMATS,
     Column,
+    Documents,
     Encoding,
     Errors,
     Header,
@@ -37,7 +37,7 @@ Format = Literal["text", "numbered", "fasttext", "conllu", "csv", "tsv", "jsonl"
 class Files(Corpus):
     """A file, a glob, `-` for stdin, or a folder with train, valid and test files.
 
-    Text files hold one sentence or document a line. CSV, TSV, JSONL and Parquet files are read
+    Text files are read by line, or as `documents` says. CSV, TSV, JSONL and Parquet files are read
     as tables, and CoNLL-U by sentence. Any may be compressed with gzip, bzip2, xz or Zstandard.
     """
 
@@ -75,6 +75,9 @@ class Files(Corpus):
     def files_left_out(self) -> Sequence[Path]:
         return folders.left_out(self.path, set(self._paths())) if self._is_folder() else []
 
+    def default_documents(self) -> Documents:
+        return "rows" if any(map(self._is_table, self._paths())) else "lines"
+
     def repeats(self) -> bool:
         return all(map(is_regular, self._paths()))
 
@@ -85,21 +88,37 @@ class Files(Corpus):
         return [path for paths in self.files_by_split().values() for path in paths]
 
     def _rows(self, paths: Sequence[Path]) -> Iterator[Row]:
-        return without_hidden_labels(chain.from_iterable(map(self._rows_of, paths)))
+        unit = self.document_unit()
+        rows = (
+            row | {"file": str(path)} if unit in ("paragraphs", "files") else row
+            for path in paths
+            for row in self._rows_of(path, unit)
+        )
+        return without_hidden_labels(rows)
 
-    def _rows_of(self, path: Path) -> Iterator[Row]:
+    def _is_table(self, path: Path) -> bool:
         format = self.format or format_of(path)
-        has_columns = bool(self.text or self.label or self.header)
-        if format in TABLE_FORMATS or (has_columns and format == "text" and not self.format):
+        return format in TABLE_FORMATS or (self._has_columns and format == "text" and not self.format)
+
+    @property
+    def _has_columns(self) -> bool:
+        return bool(self.text or self.label or self.header)
+
+    def _rows_of(self, path: Path, unit: Documents) -> Iterator[Row]:
+        format = self.format or format_of(path)
+        if self._is_table(path):
             return self._table_rows(path, format)
         name = name_of(path)
-        if has_columns:
+        if self._has_columns:
             remedy = "leave them out, or give format=tsv or csv"
             raise InputError(f"text=, label= and header= are for tables, not {format}; {remedy}")
         blocks = read_blocks(path, self.encoding, errors=self.errors)
         if format == "text" and not self.format:
             blocks = text_formats.refuse_lookalikes(blocks, name)
-        return text_formats.READERS[format](blocks, name)
+        rows = text_formats.READERS[format](blocks, name)
+        if unit == "rows":  # those of plain text are its lines
+            return (row | {"text": line} for row in rows for line in row["text"].split("\n"))
+        return rows
 
     def _table_rows(self, path: Path, format: str) -> Iterator[Row]:
         columns = [

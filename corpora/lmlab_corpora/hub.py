@@ -11,7 +11,7 @@ from pydantic import Field
 
 import lmlab
 from lmlab import Corpus, InputError
-from lmlab.data import datasets_library
+from lmlab.data import Documents, datasets_library
 from lmlab_corpora.labels import Row, without_hidden_labels
 from lmlab_corpora.split_names import WORDS, split_in
 
@@ -47,6 +47,9 @@ class Hub(Corpus):
             split: lmlab.stream(partial(self._split_rows, found[name], split))
             for split, name in self._split_names(list(found)).items()
         }
+
+    def default_documents(self) -> Documents:
+        return "rows"
 
     def _split_names(self, names: list[str]) -> dict[str, str]:
         """The data set's own name for each of our splits."""

@@ -54,12 +54,42 @@ def take_rows(values: Array, offsets: Array, rows: Array) -> tuple[Array, Array]
     return take_spans(values, starts, offsets[1:][rows] - starts)
 
 
+def join_rows(values: Array, offsets: Array, rows: Array, groups: Array) -> tuple[Array, Array]:
+    """New rows, each the rows `rows[groups[i]:groups[i + 1]]` one after another."""
+    check_offsets(groups, len(rows))
+    if len(rows) and not 0 <= rows.min() <= rows.max() < len(offsets) - 1:
+        raise IndexError("a row lies outside its array")
+    joined_offsets = np.zeros(len(groups), np.int64)
+    _measure_groups(offsets, rows, groups, joined_offsets)
+    joined = np.empty(joined_offsets[-1], values.dtype)
+    _copy_rows(values, offsets, rows, joined)
+    return joined, joined_offsets
+
+
 def check_offsets(offsets: Array, size: int) -> None:
     """Kernels trust offsets, so everything that holds them checks them when it is made."""
     if offsets.dtype != np.int64 or offsets.ndim != 1 or not len(offsets):
         raise ValueError("offsets must be a flat int64 array that starts with 0")
     if offsets[0] != 0 or offsets[-1] != size or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"offsets must rise from 0 to {size}")
+
+
+@kernel
+def _measure_groups(offsets: Array, rows: Array, groups: Array, out: Array) -> None:
+    size = 0
+    for group in range(len(groups) - 1):
+        for row in rows[groups[group] : groups[group + 1]]:
+            size += offsets[np.uint64(row + 1)] - offsets[np.uint64(row)]
+        out[group + 1] = size
+
+
+@kernel
+def _copy_rows(values: Array, offsets: Array, rows: Array, out: Array) -> None:
+    size = 0
+    for row in rows:
+        for i in range(offsets[np.uint64(row)], offsets[np.uint64(row + 1)]):
+            out[np.uint64(size)] = values[np.uint64(i)]
+            size += 1
 
 
 @kernel

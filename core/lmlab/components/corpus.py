@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, get_args
 
 from pydantic import Field
 
 from lmlab.base.manifest import Kind
 from lmlab.components.component import Component
 from lmlab.data.cleaning import Cleaning
+from lmlab.data.documents import Documents
 
 if TYPE_CHECKING:
     from datasets import IterableDataset
@@ -25,15 +26,29 @@ class Corpus(Component, Cleaning):
     supplies: ClassVar[frozenset[str]] = frozenset()
     """The evaluators for which `supply` has test items."""
 
-    limit: int | None = Field(None, ge=1, description="Use only this many training lines.")
+    documents: Documents | None = Field(
+        None,
+        description="What one document is: by default a line of plain text, or a row of a table.",
+    )
+    limit: int | None = Field(None, ge=1, description="Use only this many training documents.")
 
     @abstractmethod
     def splits(self) -> Mapping[str, "IterableDataset"]:
         """`train`, `valid` and `test`, or some of them; a lone `train` is split 90/5/5.
 
         Rows have a `text` column. With a `label` column each row is one document. Without it
-        a row may hold many lines, and blocks of about 1 MB stream fastest.
+        a row may hold many lines, and blocks of about 1 MB stream fastest. Rows that come from
+        several files need a `file` column too, or `documents=files` joins them all.
         """
+
+    def default_documents(self) -> Documents:
+        """`rows` if each row is a document, whose line breaks belong to it."""
+        return "lines"
+
+    def document_unit(self) -> Documents:
+        """What one document is. A corpus whose own option hides `documents` keeps its default."""
+        given = self.documents if self.documents in get_args(Documents) else None
+        return given or methods(self).default_documents()
 
     def repeats(self) -> bool:
         """True if the options and `files()` decide the text, so a stored copy can be reused."""

@@ -47,10 +47,14 @@ class TrainingData:
         gives the same number, so a default that comes from it favours none of them."""
         pieces = self.vocabulary.pieces
         lengths = ragged.row_sums(pieces.character_starts(), pieces.offsets)
-        known = int(self.train.counts(len(pieces)) @ lengths)
+        counts = self.train.counts(len(pieces))
+        known = int(counts @ lengths)
         unknown = int(np.count_nonzero(self.train.unknown.character_starts()))
         # Under `prefix`, the space that was put before a line stands in for its end.
-        unwritten = {"none": len(self.train), "prefix": 0, "between": len(self.train.ids)}
+        # Under `between`, a space or a line's end follows each word, unless a line break does.
+        breaks = int(counts @ ragged.row_sums(pieces.data == 10, pieces.offsets))
+        spaces = max(len(self.train.ids) - 2 * breaks, 0)
+        unwritten = {"none": len(self.train), "prefix": 0, "between": spaces}
         return max(known + unknown + unwritten[self.vocabulary.spacing], 1)
 
 

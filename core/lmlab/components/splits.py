@@ -1,26 +1,22 @@
 """From a corpus's streams to stored, cleaned splits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from lmlab.arrays.interning import Interner, hash_strings
-from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.errors import InputError
+from lmlab.components import few_documents
 from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
-from lmlab.data.cleaning import Cleaning
+from lmlab.components.rows import Batch, Rows, batches, take
 from lmlab.data.text import Text, TextWriter
 
 NAMES = ("train", "valid", "test")
-Rows = Iterable[dict[str, Any]]
-Batch = tuple[Strings, Strings | None]  # lines and labels
-_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +62,7 @@ def read(corpus: Corpus, name: str, rows: Rows, cut: bool, context: Context) -> 
     limit = corpus.limit if name == "train" else None
     writer = _SplitWriter(NAMES if cut else (name,), limit, context)
     with context.progress("reading the corpus", None) as advance:
-        for batch in _read_ahead(_batches(rows, methods(corpus).cleaning), context.threads):
+        for batch in batches(corpus, rows, context.threads):
             writer.add(batch)
             advance(1, f"{len(writer):,} lines")
             if writer.is_full and (corpus.endless or not cut):
@@ -86,7 +82,8 @@ class _SplitWriter:
     """Writes rows to one split, or deals them to three by the hash of each line.
 
     All copies of a line go the same way, so none is both trained on and scored. A held-out split
-    keeps only the first, or one frequent line could make up half of it.
+    keeps only the first, or one frequent line could make up half of it. Where documents are few,
+    chance would leave a split without any, so `few_documents` decides.
     """
 
     def __init__(self, names: tuple[str, ...], limit: int | None, context: Context) -> None:
@@ -94,6 +91,8 @@ class _SplitWriter:
         self._texts = {name: TextWriter(context.scratch) for name in dict.fromkeys(names)}
         self._copies = {name: 0 for name in names[1:] if name != "train"}
         self._held_out = Interner()
+        self._first: list[Batch] | None = [] if len(names) > 1 else None
+        """The batches so far, for as long as they hold only a few rows."""
 
     def __len__(self) -> int:
         return sum(map(len, self._texts.values()))
@@ -103,16 +102,42 @@ class _SplitWriter:
         return self._limit is not None and len(self._texts["train"]) == self._limit
 
     def add(self, batch: Batch) -> None:
-        for name, part in self._deal(batch):
-            if name in self._copies:
-                part = self._without_copies(name, part)
-            elif self._limit and (room := self._limit - len(self._texts[name])) < len(part[0]):
-                part = _rows(part, np.arange(room))
-            self._texts[name].add(*part)
+        if self._first is None:
+            for name, part in self._deal(batch):
+                self._write(name, part)
+            return
+        self._first.append(batch)
+        if sum(len(lines) for lines, _ in self._first) >= few_documents.FEW:
+            self._deal_first()
 
     def finish(self) -> Splits:
+        if self._first and all(labels is None for _, labels in self._first):
+            documents = Strings.concatenate([lines for lines, _ in self._first])
+            if few_documents.are_documents(documents):
+                self._first = None
+                parts = few_documents.contiguous_parts(documents, len(self._copies))
+                for name, part in zip(self._texts, parts, strict=True):
+                    self._write(name, (part, None))
+        self._deal_first()
         texts = {name: writer.finish() for name, writer in self._texts.items()}
+        for name in self._copies:
+            train = texts["train"]
+            if not len(texts[name]) and few_documents.are_documents(train.lines):
+                spare = few_documents.spare(train.lines)
+                texts["train"], texts[name] = train.take(~spare), train.take(spare)
         return Splits(texts.get("train"), texts.get("valid"), texts.get("test"), self._copies)
+
+    def _deal_first(self) -> None:
+        first, self._first = self._first or [], None
+        for batch in first:
+            self.add(batch)
+
+    def _write(self, name: str, part: Batch) -> None:
+        if name in self._copies:
+            part = self._without_copies(name, part)
+        elif self._limit and (room := self._limit - len(self._texts[name])) < len(part[0]):
+            part = take(part, np.arange(room))
+        self._texts[name].add(*part)
 
     def _deal(self, batch: Batch) -> Iterator[tuple[str, Batch]]:
         if len(self._names) == 1:
@@ -120,7 +145,7 @@ class _SplitWriter:
             return
         share = np.maximum((hash_strings(batch[0]) % 20).astype(np.int64) - 17, 0)
         for name in self._texts:
-            yield name, _rows(batch, (np.array(self._names) == name)[share])
+            yield name, take(batch, (np.array(self._names) == name)[share])
 
     def _without_copies(self, name: str, batch: Batch) -> Batch:
         """The same text under another label is no copy."""
@@ -132,57 +157,4 @@ class _SplitWriter:
         ids, firsts = np.unique(self._held_out.add(keys), return_index=True)
         new = firsts[ids >= known]
         self._copies[name] += len(hashes) - len(new)
-        return _rows(batch, new)
-
-
-def _rows(batch: Batch, rows: Array) -> Batch:
-    lines, labels = batch
-    return lines.take(rows), None if labels is None else labels.take(rows)
-
-
-def _read_ahead(batches: Iterator[Batch], threads: int) -> Iterator[Batch]:
-    """Decompress and clean the next batches while the last one is split into words."""
-    if threads == 1:
-        yield from batches
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(1)
-    try:
-        batch = next(batches, None)
-        while batch is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
-            batch = coming.result()
-    finally:
-        pool.shutdown(wait=False)
-
-
-def _batches(rows: Rows, cleaning: Cleaning) -> Iterator[Batch]:
-    texts: list[str] = []
-    labels: list[str] = []
-    size = 0
-
-    def cleaned() -> Batch:
-        if not labels:
-            lines = cleaning.clean_block("\n".join(texts))
-            return Strings(lines.data, np.append(0, lines.offsets[1:][lines.lengths > 0])), None
-        if len(labels) != len(texts):
-            raise InputError("either all rows of a split have a label or none")
-        # A labelled row stays even if its text is empty: it must still get a prediction.
-        batch = cleaning.clean_each(texts), Cleaning().clean_each(labels)
-        return _rows(batch, batch[0].lengths + batch[1].lengths > 0)
-
-    for row in rows:
-        text = row.get("text", 0)
-        if not isinstance(text, str | None):
-            raise InputError(f"each row of a corpus needs a string 'text'; one has {list(row)}")
-        texts.append(text or "")
-        if "label" in row:
-            labels.append("" if row["label"] is None else str(row["label"]))
-        size += len(texts[-1]) + 1
-        if size >= _BLOCK:
-            yield cleaned()
-            texts, labels, size = [], [], 0
-    if texts:
-        yield cleaned()
+        return take(batch, new)

@@ -54,8 +54,7 @@ class WordTokenizer(FittedTokenizer):
         if last is not words:
             by_word = self.encode_words(words)
             vars(self)["_last_lexicon"] = words, by_word
-        tokens = by_word.take(text.word_ids)
-        return Tokens(tokens.ids, tokens.offsets[text.word_offsets], tokens.unknown)
+        return by_word.joined(text.word_ids, text.word_offsets)
 
 
 @dataclass(eq=False)

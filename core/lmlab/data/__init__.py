@@ -3,6 +3,7 @@
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.columns import Column
 from lmlab.data.decoding import Errors
+from lmlab.data.documents import Documents
 from lmlab.data.files import (
     STDIN,
     Encoding,
@@ -25,6 +26,7 @@ __all__ = [
     "TABLE_SUFFIXES",
     "Cleaning",
     "Column",
+    "Documents",
     "Encoding",
     "Errors",
     "Header",

@@ -22,8 +22,11 @@ class Cleaning(BaseModel):
     normalize: Literal["nfc", "nfd", "nfkc", "nfkd", "none"] = Field(
         "nfc", description="Unicode normal form."
     )
-    spaces: Literal["collapse", "keep"] = Field(
-        "collapse", description="Trim lines and turn runs of ASCII white space into one space."
+    spaces: Literal["auto", "collapse", "keep"] = Field(
+        "auto",
+        description="collapse trims lines, drops blank ones and turns runs of ASCII white space "
+        "into one space. auto keeps the white space of a document with line breaks, and "
+        "collapses that of a single line.",
     )
     lowercase: bool | Literal["turkish", "format-1"] = Field(
         False,
@@ -48,19 +51,9 @@ class Cleaning(BaseModel):
 
     def clean_block(self, block: str) -> Strings:
         """The cleaned lines of a block of text. A blank line becomes an empty string."""
-        if self.lowercase:
-            block = self._lowered(block)
-        if self.normalize != "none":
-            block = unicodedata.normalize(self.normalize.upper(), block)  # type: ignore[arg-type]
-        if "\r" in block:
-            block = block.replace("\r\n", "\n").replace("\r", "\n")
-        try:
-            data = np.frombuffer(bytearray(block, "utf-8"), np.uint8)
-        except UnicodeEncodeError as error:
-            near = ascii(block[max(error.start - 20, 0) : error.end])
-            raise InputError(f"the text is not valid Unicode at {near}") from None
+        data = np.frombuffer(self._folded(with_line_feeds(block)), np.uint8)
         offsets = np.zeros(np.count_nonzero(data == 10) + 2, np.int64)
-        _clean(data, self.spaces == "collapse", offsets)
+        _clean(data, self.spaces != "keep", offsets)
         lines = Strings(data[: offsets[-1]], offsets)
         if len(data) > MAX_LINE_BYTES and lines.lengths.max() > MAX_LINE_BYTES:
             raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
@@ -71,12 +64,45 @@ class Cleaning(BaseModel):
         flat = [text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ") for text in texts]
         return self.clean_block("\n".join(flat)) if flat else Strings.of([])
 
+    def clean_documents(self, texts: Iterable[str]) -> Strings:
+        """Exactly one cleaned document for each text; an empty one if the text is blank. A line
+        break at the very end is left out, since the document's end stands for it."""
+        texts = [with_line_feeds(text).removesuffix("\n") for text in texts]
+        single = self.clean_each(text for text in texts if "\n" not in text)
+        if len(single) == len(texts):
+            return single
+        lines = iter(single)
+        return Strings.of(self._document(text) if "\n" in text else next(lines) for text in texts)
+
+    def _document(self, text: str) -> bytes:
+        if self.spaces == "collapse":
+            return b"\n".join(filter(None, self.clean_block(text)))
+        data = bytes(self._folded(text))
+        return b"" if data.isspace() else data
+
+    def _folded(self, text: str) -> bytearray:
+        """As UTF-8, in the case and the normal form that were asked for."""
+        if self.lowercase:
+            text = self._lowered(text)
+        if self.normalize != "none":
+            text = unicodedata.normalize(self.normalize.upper(), text)  # type: ignore[arg-type]
+        try:
+            return bytearray(text, "utf-8")
+        except UnicodeEncodeError as error:
+            near = ascii(text[max(error.start - 20, 0) : error.end])
+            raise InputError(f"the text is not valid Unicode at {near}") from None
+
     def _lowered(self, text: str) -> str:
         if self.normalize in ("nfkc", "nfkd") and self.lowercase != "format-1":
             text = unicodedata.normalize("NFKC", text)  # it makes capitals: ™ becomes TM
         if self.lowercase == "turkish":
             text = _BARE_CAPITAL_I.sub("ı", text).replace("İ", "i").replace("I\u0307", "i")
         return text.lower()
+
+
+def with_line_feeds(text: str) -> str:
+    """The text with `\\n` for each Windows or old Mac line end."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,14 @@ import numpy as np
 from lmlab.arrays import ragged
 from lmlab.arrays.arrayfile import RaggedFile
 from lmlab.arrays.interning import Interner
-from lmlab.arrays.kernels import Array, kernel
+from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base import digests
+from lmlab.data.words import find_chunks, find_words, portions
+
+LONG_LINE = 1000
+"""From this many bytes, a line is taken for a document even if it has no line break."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +36,29 @@ class Lexicon(Stored):
         interner.add(self.types)
         return np.append(self.counts, 0)[interner.find(strings)]
 
+    @cached_property
+    def line_break(self) -> int | None:
+        """The index of the line break, if it is among the strings."""
+        found = np.flatnonzero(self.types.data == 10)
+        return int(np.searchsorted(self.types.offsets, found[0])) if len(found) else None
+
     def as_dict(self) -> dict[str, int]:
         return dict(zip(self.types.texts(), self.counts.tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Stored):
-    """Lines, and their words: the runs of anything but ASCII white space."""
+    """Lines, and their words: the runs of anything but ASCII white space.
+
+    A document is one of the `lines`, with line breaks in it. Each of those is a word too.
+    """
 
     lines: Strings
     lexicon: Lexicon
     word_ids: Array  # int32 indices into the lexicon
     word_offsets: Array  # by line
     single_spaced: bool
-    """Whether every line is exactly its words joined by single spaces."""
+    """Whether every line is exactly its words joined by single spaces, with no line break."""
     labels: Strings | None = None
     """One for each line; an empty one is missing."""
 
@@ -62,6 +76,11 @@ class Text(Stored):
     def __iter__(self) -> Iterator[str]:
         for batch in self.batches():
             yield from batch.lines.texts()
+
+    @property
+    def has_line_breaks(self) -> bool:
+        """Of the whole text, where this is a batch of it."""
+        return self.lexicon.line_break is not None
 
     def take(self, rows: Array) -> "Text":
         labels = None if self.labels is None else self.labels.take(rows)
@@ -84,6 +103,17 @@ class Text(Stored):
     def word_spans(self) -> tuple[Array, Array]:
         """Where each word starts and stops in `lines.data`."""
         return find_words(self.lines)[:2]
+
+    def chunk_counts(self) -> Lexicon:
+        """The words, each with the space before it if it has one, and the runs of other white
+        space. A line counts as beginning with a space."""
+        if self.single_spaced:
+            return Lexicon(self.lexicon.types.prefixed(b" "), self.lexicon.counts)
+        counter = _Counter()
+        for portion in portions(self.lines):
+            chunks, _ = find_chunks(portion)
+            counter.count(chunks.data, chunks.offsets[:-1], chunks.offsets[1:])
+        return counter.lexicon()
 
 
 class TextWriter:
@@ -113,50 +143,36 @@ class TextWriter:
         return Text(lines, self._words.lexicon(), ids, offsets, self._words.single_spaced, labels)
 
 
-class _WordCounter:
+class _Counter:
+    """Numbers strings by first occurrence, and counts them."""
+
     def __init__(self) -> None:
-        self.single_spaced = True
         self._interner = Interner()
         self._counts = np.zeros(0, np.int64)
 
-    def add(self, lines: Strings) -> tuple[Array, Array]:
-        starts, stops, offsets = find_words(lines)
-        ids = self._interner.spans(lines.data, starts, stops, add=True)
+    def count(self, data: Array, starts: Array, stops: Array) -> Array:
+        ids = self._interner.spans(data, starts, stops, add=True)
         if len(self._interner) > len(self._counts):
             self._counts = np.append(self._counts, np.zeros(len(self._interner), np.int64))
         np.add.at(self._counts, ids, 1)
-        gaps = len(ids) - np.count_nonzero(np.diff(offsets))
-        white = len(lines.data) - (stops.sum() - starts.sum())
-        self.single_spaced &= bool(gaps == white == np.count_nonzero(lines.data == 32))
-        return ids, offsets
+        return ids
 
     def lexicon(self) -> Lexicon:
         return Lexicon(self._interner.strings(), self._counts[: len(self._interner)])
 
 
-def find_words(lines: Strings) -> tuple[Array, Array, Array]:
-    """The start and stop of each word in `lines.data`, and the words' offsets by line."""
-    most = (len(lines.data) + len(lines)) // 2 + 1
-    starts, stops = np.empty(most, np.int64), np.empty(most, np.int64)
-    offsets = np.zeros(len(lines) + 1, np.int64)
-    _find_words(lines.data, lines.offsets, starts, stops, offsets)
-    return starts[: offsets[-1]], stops[: offsets[-1]], offsets
+class _WordCounter(_Counter):
+    single_spaced = True
 
-
-@kernel
-def _find_words(data: Array, lines: Array, starts: Array, stops: Array, offsets: Array) -> None:
-    # Without branches: every byte writes the next free slot, and only a word's edge keeps it.
-    begun = ended = 0
-    for line in range(len(lines) - 1):
-        inside = False
-        for i in range(lines[line], lines[line + 1]):
-            byte = data[np.uint64(i)]
-            letter = (byte != 32) & ((byte < 9) | (byte > 13))
-            starts[np.uint64(begun)] = i
-            stops[np.uint64(ended)] = i
-            begun += letter > inside
-            ended += letter < inside
-            inside = letter
-        stops[ended] = lines[line + 1]
-        ended = begun
-        offsets[line + 1] = ended
+    def add(self, lines: Strings) -> tuple[Array, Array]:
+        ids, lengths = [np.empty(0, np.int32)], np.zeros(len(lines), np.int64)
+        white = spaces = 0
+        for rows, part, _ in portions(lines):
+            starts, stops, offsets = find_words(part)
+            ids.append(self.count(part.data, starts, stops))
+            lengths[rows] += np.diff(offsets)
+            white += len(part.data) - (stops.sum() - starts.sum())
+            spaces += np.count_nonzero(part.data == 32)
+            self.single_spaced &= not (part.data == 10).any()
+        self.single_spaced &= bool(lengths.sum() - np.count_nonzero(lengths) == white == spaces)
+        return np.concatenate(ids), ragged.offsets_of(lengths)

@@ -37,6 +37,13 @@ class Tokens(Stored):
         ids = np.fromiter(chain.from_iterable(lines), np.int32, offsets[-1])
         return cls(ids, offsets, Strings.of(unknown))
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Tokens"]) -> "Tokens":
+        parts = [cls.of([]), *parts]
+        offsets = ragged.offsets_of(np.concatenate([part.lengths for part in parts]))
+        unknown = Strings.concatenate([part.unknown for part in parts])
+        return cls(np.concatenate([part.ids for part in parts]), offsets, unknown)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -80,6 +87,14 @@ class Tokens(Stored):
         if not len(self.unknown):
             return Tokens(ids, offsets)
         which, _ = ragged.take_rows(self._unknown_index, self.unknown_offsets, rows)
+        return Tokens(ids, offsets, self.unknown.take(which))
+
+    def joined(self, rows: Array, groups: Array) -> "Tokens":
+        """The lines at these indices, joined into one for each group; `groups` are offsets."""
+        ids, offsets = ragged.join_rows(self.ids, self.offsets, rows, groups)
+        if not len(self.unknown):
+            return Tokens(ids, offsets)
+        which, _ = ragged.join_rows(self._unknown_index, self.unknown_offsets, rows, groups)
         return Tokens(ids, offsets, self.unknown.take(which))
 
     def batches(self, size: int) -> Iterator["Tokens"]:

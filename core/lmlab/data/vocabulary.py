@@ -17,7 +17,8 @@ from lmlab.data.tokens import RESERVED, UNKNOWN, Tokens
 
 Spacing = Literal["none", "prefix", "between"]
 """`none`: a line is its pieces, joined. `prefix`: the same after dropping one leading space,
-which the tokenizer added. `between`: pieces are words, with one space between them."""
+which the tokenizer added. `between`: pieces are words, with one space between them, but none next to
+a line break."""
 
 MARKS = ("<s>", "</s>", "<unk>")
 
@@ -74,7 +75,9 @@ class Vocabulary(Stored):
         pieces = self._spaced(tokens)
         bounds = pieces.offsets[tokens.offsets]
         origins = np.repeat(bounds[:-1] + self._added_space(pieces, bounds), tokens.lengths)
-        starts = pieces.offsets[:-1] + (self.spacing == "between")
+        starts = pieces.offsets[:-1]
+        if self.spacing == "between":
+            starts = starts + (pieces.data[starts] == 32)
         return np.maximum(np.stack([starts - origins, pieces.offsets[1:] - origins], axis=1), 0)
 
     def names(self) -> list[str]:
@@ -83,7 +86,13 @@ class Vocabulary(Stored):
 
     def _spaced(self, tokens: Tokens) -> Strings:
         pieces = self.pieces_of(tokens)
-        return pieces.prefixed(b" ") if self.spacing == "between" else pieces
+        if self.spacing != "between":
+            return pieces
+        breaks = np.searchsorted(pieces.offsets, np.flatnonzero(pieces.data == 10), "right") - 1
+        spaced = np.ones(len(pieces) + 1, np.bool_)
+        spaced[breaks] = spaced[breaks + 1] = False
+        data = np.insert(pieces.data, pieces.offsets[:-1][spaced[:-1]], 32)
+        return Strings(data, pieces.offsets + ragged.offsets_of(spaced[:-1]))
 
     def _added_space(self, pieces: Strings, bounds: Array) -> Array:
         added = (bounds[1:] > bounds[:-1]) & (self.spacing != "none")

@@ -16,7 +16,10 @@ def refuse_cut_from_training_text(model: TrainedModel, splits: Splits, split: st
     lines = splits[split].lines
     if not (overlap := seen.count_among(lines)):
         return
-    if overlap > len(lines) / 2 or seen.count_among(splits["train"].lines) > len(seen) / 2:
+    if overlap > len(lines) / 2 or (
+        seen.count_among(lines, exactly=True)
+        and seen.count_among(splits["train"].lines) > len(seen) / 2
+    ):
         raise InputError(
             f"the model was trained on {overlap:,} of the {len(lines):,} lines that would be cut "
             f"from this text as its {split} split; fit it with --hold-out, or give other text"
