@@ -24,6 +24,8 @@ from .components.corpus import Corpus as Corpus
 from .components.exporter import Exporter as Exporter
 from .components.fitted_models import FittedLanguageModel as FittedLanguageModel
 from .components.fitted_models import FittedModel as FittedModel
+from .components.fitted_models import Stepper as Stepper
+from .components.mixture import mixing_weights as mixing_weights
 from .components.models import Capability as Capability
 from .components.models import LanguageModel as LanguageModel
 from .components.models import Model as Model
@@ -46,6 +48,7 @@ from .data.tokens import UNKNOWN as UNKNOWN
 from .data.tokens import Contexts as Contexts
 from .data.tokens import Tokens as Tokens
 from .data.vocabulary import Vocabulary as Vocabulary
+from .evaluation.blocks import Blocks as Blocks
 from .evaluation.data_evaluator import DataEvaluator as DataEvaluator
 from .evaluation.evaluator import Evaluation as Evaluation
 from .evaluation.evaluator import Evaluator as Evaluator

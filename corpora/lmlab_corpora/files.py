@@ -98,7 +98,9 @@ class Files(Corpus):
 
     def _is_table(self, path: Path) -> bool:
         format = self.format or format_of(path)
-        return format in TABLE_FORMATS or (self._has_columns and format == "text" and not self.format)
+        return format in TABLE_FORMATS or (
+            self._has_columns and format == "text" and not self.format
+        )
 
     @property
     def _has_columns(self) -> bool:

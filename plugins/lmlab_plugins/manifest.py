@@ -38,6 +38,7 @@ _COMPONENTS = {
             ("fixed-window", "fixed_window:FixedWindow", "Bengio's feed-forward network"),
             ("lstm", "lstm:Lstm", "A recurrent network"),
             ("transformer", "transformer:Transformer", "A small causal transformer"),
+            ("cache", "cache.model:Cache", "Counts of the document so far, for mixtures"),
             ("arpa", "arpa.model:Arpa", "An n-gram model from an ARPA file"),
             ("hf", "hf:Hf", "A pretrained causal model"),
             ("per-class", "per_class:PerClass", "One language model for each label"),

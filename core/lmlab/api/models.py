@@ -76,13 +76,13 @@ def evaluate(
         cell = Cell(
             texts.corpus, config, "all" if whole else split or texts.splits.default, *paired
         )
-        if not whole:
+        if cell.reads_split and not whole:
             texts.splits[cell.split]  # raises if it is missing or empty
         work.append((cell, texts))
     grid.require_a_fit(cell for cell, _ in work)
     keys, rows = Keys(part for cell, _ in work for part in _read_by(cell)), []
     for cell, texts in work:
-        if _reads_the_split(cell):
+        if cell.reads_split:
             refuse_cut_from_training_text(model, texts.splits, cell.split)
         shared = provenance.describe_text(texts, cell.split) | _trained_on(model)
         rows += provenance.complete(runner.run(cell, Given(model, texts)), cell, keys, shared)
@@ -94,11 +94,6 @@ def _read_by(cell: Cell) -> list[Any]:
     return [cell.corpus, *(choice.component for choice in cell.evaluators)]
 
 
-def _reads_the_split(cell: Cell) -> bool:
-    """An evaluator with files of its own takes its items from there."""
-    return not all(methods(choice.component).files() for choice in cell.evaluators)
-
-
 def _trained_on(model: TrainedModel) -> dict[str, str]:
     """Keeps two models of the same specs apart in a report."""
     seen = model.training_lines
@@ -107,10 +102,12 @@ def _trained_on(model: TrainedModel) -> dict[str, str]:
 
 def _cleaned_like(corpus: Any, model: TrainedModel) -> Any:
     cleaning = model.cleaning.model_dump()
+    if cleaning["spaces"] == "auto" and corpus.spaces == "collapse":  # the same on single lines
+        cleaning["spaces"] = "collapse"
     for option in cleaning.keys() & corpus.model_fields_set:
         if getattr(corpus, option) != cleaning[option]:
             raise InputError(f"the model cleans all text with {option}={cleaning[option]}")
-    return corpus.model_copy(update=cleaning)
+    return model.reading.applied_to(corpus).model_copy(update=cleaning)
 
 
 def _fit(

@@ -90,11 +90,12 @@ def sweep(
     for choice in chosen.corpora:
         texts = runner.texts(choice.component)
         split = setup.settings["split"] or texts.splits.default
-        for name in "train", split:
+        own = chosen.cells(choice, texts.splits.labelled, split)
+        for name in ("train", split) if any(cell.reads_split for cell in own) else ("train",):
             texts.splits[name]  # raises if it is missing or empty
         if any(methods(model.component).needs_valid() for model in chosen.models):
             texts.with_valid.splits["valid"]
-        cells += chosen.cells(choice, texts.splits.labelled, split)
+        cells += own
     grid.require_a_fit(cells)
     for cell in cells:
         if (label := cell.config.labels["corpus"]) not in described:

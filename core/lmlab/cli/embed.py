@@ -15,7 +15,7 @@ from lmlab.cli import flags, output
 @flags.together(flags.saved_model, flags.input_file)
 @click.option("-o", "--output", "target", type=flags.PATH, help="A .npy file; .npz if sparse.")
 def command(folder: Path, file: Path, encoding: str, target: Path | None, **settings: Any) -> None:
-    """Print a document vector for each line of FILE or stdin.
+    """Print a document vector for each line or document of FILE or stdin.
 
     Dense vectors are numbers between tabs; sparse ones are index:value pairs.
     """

@@ -17,9 +17,13 @@ from lmlab.cli import flags, output
 @click.option("--max-tokens", default=200, help="Stop a line after this many new tokens.")
 @flags.together(flags.settings("seed"), flags.saved_model)
 def command(folder: Path, threads: int | None, device: str, plugins: Any, **sampling: Any) -> None:
-    """Sample lines from a saved language model."""
+    """Sample lines from a saved language model, or documents with a blank line between them."""
     from lmlab.api import models as api
     from lmlab.report import printable
 
     model = api.load(folder, threads=threads, device=device, plugins=plugins)
-    output.write_lines(map(printable, model.generate(**sampling)))
+    texts = model.generate(**sampling)
+    if not model.takes_documents:
+        return output.write_lines(map(printable, texts))
+    lines = "\n\n".join(texts).split("\n")
+    output.write_lines("\t".join(map(printable, line.split("\t"))) for line in lines)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,6 @@ import click
 from lmlab.cli import flags, output
 
 if TYPE_CHECKING:
-    from lmlab.arrays.kernels import Array
     from lmlab.data.text import Text
     from lmlab.trained.model import TrainedModel
 
@@ -20,6 +20,7 @@ _COLUMNS = {
     "token": ("spelling_bits", "token"),
 }
 _END = "</s>"
+_ROWS_AT_ONCE = 1 << 16
 
 
 @click.command()
@@ -28,6 +29,7 @@ _END = "</s>"
 def command(folder: Path, file: Path, encoding: str, unit: str, **settings: Any) -> None:
     """Print the log-probability of each line of FILE or stdin.
 
+    A model that was trained on documents reads FILE as documents too.
     The TSV has natural logarithms and bits. Both include the line's end and the spelling of
     unknown tokens, and a line's words or tokens add up to its score.
     """
@@ -43,8 +45,10 @@ def command(folder: Path, file: Path, encoding: str, unit: str, **settings: Any)
             f"{first + line}\t{value:.6f}\t{_bits(value):.6f}\t{rest}"
             for line, value, rest in rows(model, text)
         )
-        output.write_lines([*header, *lines])
-        first, header = first + len(text), []
+        while written := list(islice(lines, _ROWS_AT_ONCE)):
+            output.write_lines([*header, *written])
+            header = []
+        first += len(text)
     output.write_lines(header)
 
 
@@ -53,42 +57,42 @@ Rows = Iterator[tuple[int, float, str]]
 
 def _sentences(model: "TrainedModel", text: "Text") -> Rows:
     from lmlab.report import printable
+    from lmlab.trained.scoring import by_line
 
     tokens = model.encode(text)
+    values = by_line(model.scores_in_runs(tokens), len(tokens))
     unknown = tokens.unknown_offsets[1:] - tokens.unknown_offsets[:-1]
     cells = zip((tokens.lengths + 1).tolist(), unknown.tolist(), text, strict=True)
     rest = [f"{predictions}\t{count}\t{printable(line)}" for predictions, count, line in cells]
-    return zip(range(len(text)), model.scores(tokens).by_line().tolist(), rest, strict=True)
+    return zip(range(len(text)), values.tolist(), rest, strict=True)
 
 
 def _words(model: "TrainedModel", text: "Text") -> Rows:
     import numpy as np
 
-    from lmlab.arrays import escape
+    from lmlab.arrays import escape, ragged
 
     values, offsets = model.score_words(text)
     names = [*map(escape, text.lexicon.types), _END]
-    ids = np.insert(text.word_ids, text.word_offsets[1:], -1)
-    return _rows(offsets, values, [names[word] for word in ids.tolist()])
+    columns = ragged.row_of(offsets), values, np.insert(text.word_ids, text.word_offsets[1:], -1)
+    for first in range(0, len(values), _ROWS_AT_ONCE):
+        lines, scores, words = (column[first:][:_ROWS_AT_ONCE].tolist() for column in columns)
+        yield from zip(lines, scores, (names[word] for word in words), strict=True)
 
 
 def _tokens(model: "TrainedModel", text: "Text") -> Rows:
     from lmlab.arrays import escape
     from lmlab.data.tokens import UNKNOWN
 
-    tokens = model.encode(text)
-    scores, names, unknown = model.scores(tokens), model.vocabulary.names(), iter(tokens.unknown)
-    rest = [
-        f"{_bits(spelling):.6f}\t{escape(next(unknown)) if token == UNKNOWN else names[token]}"
-        for token, spelling in zip(tokens.targets().tolist(), scores.spelling.tolist(), strict=True)
-    ]
-    return _rows(tokens.prediction_offsets, scores.total, rest)
-
-
-def _rows(offsets: "Array", values: "Array", rest: list[str]) -> Rows:
-    from lmlab.arrays import ragged
-
-    return zip(ragged.row_of(offsets).tolist(), values.tolist(), rest, strict=True)
+    names = model.vocabulary.names()
+    for run in model.scores_in_runs(model.encode(text)):
+        unknown = iter(run.unknown)
+        rest = (
+            f"{_bits(spelling):.6f}\t{escape(next(unknown)) if token == UNKNOWN else names[token]}"
+            for token, spelling in zip(run.targets.tolist(), run.spelling.tolist(), strict=True)
+        )
+        values = run.predicted + run.spelling
+        yield from zip(run.lines.tolist(), values.tolist(), rest, strict=True)
 
 
 def _bits(log_probability: float) -> float:

@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, get_args
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
 from lmlab.base.manifest import Kind
-from lmlab.components.component import Component
+from lmlab.components.component import Component, methods
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.documents import Documents
 
@@ -46,9 +46,14 @@ class Corpus(Component, Cleaning):
         return "lines"
 
     def document_unit(self) -> Documents:
-        """What one document is. A corpus whose own option hides `documents` keeps its default."""
-        given = self.documents if self.documents in get_args(Documents) else None
+        """What one document is."""
+        given = self.documents if methods(self).has_documents_option() else None
         return given or methods(self).default_documents()
+
+    def has_documents_option(self) -> bool:
+        """False where a subclass uses the name `documents` for an option of its own."""
+        ours, theirs = (cls.model_fields["documents"] for cls in (Corpus, type(self)))
+        return ours.annotation == theirs.annotation
 
     def repeats(self) -> bool:
         """True if the options and `files()` decide the text, so a stored copy can be reused."""

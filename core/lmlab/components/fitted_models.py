@@ -1,6 +1,6 @@
 """What a model's `fit` returns: vectors, class scores or probabilities."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,10 @@ from lmlab.base.context import Context
 from lmlab.base.errors import LmlabError, Unfit
 from lmlab.data.tokens import END, UNKNOWN, Contexts, Tokens
 from lmlab.data.vocabulary import Vocabulary
+
+Stepper = Callable[[Contexts, Array], Array]
+"""`next_probabilities` for lines that are being generated, all of one length. From the second call
+on, each context is one of the last call's with one more token, and the array says which."""
 
 
 def _used_context(model: "FittedModel") -> Context:
@@ -129,6 +133,26 @@ class FittedLanguageModel(FittedModel):
         for rows, probabilities in self._distributions(tokens.contexts().select(at)):
             masses[rows] = probabilities @ members.astype(np.float64)
         return masses
+
+    def stepper(self) -> Stepper:
+        """Override it to keep a state from token to token, so that none is read twice."""
+        return lambda contexts, _: self.next_probabilities(contexts)
+
+    def first_token_needed(self, position: int) -> int | None:
+        """How many tokens could be cut from a line's beginning, with no change in the scores from
+        token `position` on. With None, a long line is always scored in one piece."""
+        return None
+
+    def score_in_runs(self, tokens: Tokens, size: int) -> Iterator[Array]:
+        """What `score` gives, `size` predictions at a time."""
+        firsts, offsets = range(0, tokens.predictions, size), tokens.prediction_offsets
+        if len(firsts) < 2 or self.first_token_needed(0) is None:
+            yield from np.split(np.asarray(self.score(tokens)), firsts[1:])
+            return
+        for first in firsts:
+            position = first - int(offsets[np.searchsorted(offsets, first, "right") - 1])
+            lead = position - (self.first_token_needed(position) or 0)
+            yield self.score(tokens.excerpt(first - lead, first + size))[lead : lead + size]
 
     def _distributions(self, contexts: Contexts) -> Iterator[tuple[slice, Array]]:
         start, size = 0, 1

@@ -3,7 +3,7 @@
 The weights maximise the likelihood of valid, by expectation-maximisation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -16,7 +16,7 @@ from lmlab.base.context import Context
 from lmlab.base.errors import Unfit
 from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
-from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel, FittedModel, Stepper
 from lmlab.components.models import LanguageModel, TrainingData
 from lmlab.components.tokenizer import Tokenizer
 from lmlab.data.tokens import Contexts, Tokens
@@ -40,9 +40,15 @@ class FittedMixture(FittedLanguageModel):
         return self._mixed([part.mass(tokens, members, at) for part in self.parts])
 
     def score(self, tokens: Tokens) -> Array:
-        scores = np.stack([part.score(tokens) for part in self.parts], axis=1)
-        with np.errstate(divide="ignore"):
-            return np.logaddexp.reduce(scores + np.log(self.weights), axis=1)
+        return self._mixed_scores([part.score(tokens) for part in self.parts])
+
+    def score_in_runs(self, tokens: Tokens, size: int) -> Iterator[Array]:
+        runs = [part.score_in_runs(tokens, size) for part in self.parts]
+        return map(self._mixed_scores, zip(*runs, strict=True))
+
+    def stepper(self) -> Stepper:
+        steps = [part.stepper() for part in self.parts]
+        return lambda contexts, kept: self._mixed([step(contexts, kept) for step in steps])
 
     def summary(self) -> dict[str, Any]:
         parts = [part.summary() for part in self.parts]
@@ -61,6 +67,10 @@ class FittedMixture(FittedLanguageModel):
     def _mixed(self, values: list[Array]) -> Array:
         return np.tensordot(self.weights, np.stack(values), axes=1)
 
+    def _mixed_scores(self, scores: Sequence[Array]) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.logaddexp.reduce(np.stack(scores, axis=1) + np.log(self.weights), axis=1)
+
 
 class Mixture(LanguageModel):
     """Language models whose probabilities are mixed, with weights tuned on valid."""
@@ -69,6 +79,12 @@ class Mixture(LanguageModel):
     models: tuple[LanguageModel, ...] = Field(min_length=2)
 
     def parts(self) -> Sequence[LanguageModel]:
+        """The models; or only one, if it takes the others in."""
+        for index, model in enumerate(self.models):
+            rest = self.models[:index] + self.models[index + 1 :]
+            others = rest[0] if len(rest) == 1 else Mixture(models=rest)
+            if whole := methods(model).on_top_of(others):
+                return [whole]
         return self.models
 
     def tunes(self) -> bool:
@@ -86,22 +102,31 @@ class Mixture(LanguageModel):
             filter(None, (methods(model).unfit(corpus, labelled) for model in self.models)), None
         )
 
-    def fit(self, data: TrainingData, context: Context) -> FittedMixture:
+    def fit(self, data: TrainingData, context: Context) -> FittedLanguageModel:
         assert data.valid is not None
         parts = cast(Sequence[FittedLanguageModel], data.parts)
+        if len(parts) == 1:
+            return parts[0]
         probabilities = np.exp([part.score(data.valid) for part in parts])
-        probabilities = probabilities[:, probabilities.any(axis=0)]
-        weights = np.full(len(parts), 1 / len(parts))
-        for _ in range(500 if probabilities.size else 0):
-            shares = weights[:, None] * probabilities
-            weights, last = (shares / shares.sum(axis=0)).mean(axis=1), weights
-            if np.abs(weights - last).max() < 1e-6:
-                break
-        return FittedMixture(parts, weights)
+        return FittedMixture(parts, mixing_weights(probabilities))
 
-    def load(self, folder: Path) -> FittedMixture:
+    def load(self, folder: Path) -> FittedModel:
+        if len(models := self.parts()) == 1:
+            return methods(models[0]).load(folder)
         parts = [
-            methods(model).load(folder / f"part-{index}") for index, model in enumerate(self.models)
+            methods(model).load(folder / f"part-{index}") for index, model in enumerate(models)
         ]
         weights = np.load(folder / "weights.npy")
         return FittedMixture(cast(list[FittedLanguageModel], parts), weights)
+
+
+def mixing_weights(probabilities: Array) -> Array:
+    """The weights under which (models, predictions) probabilities are likeliest."""
+    probabilities = probabilities[:, probabilities.any(axis=0)]
+    weights = np.full(len(probabilities), 1 / len(probabilities))
+    for _ in range(500 if probabilities.size else 0):
+        shares = weights[:, None] * probabilities
+        weights, last = (shares / shares.sum(axis=0)).mean(axis=1), weights
+        if np.abs(weights - last).max() < 1e-6:
+            break
+    return weights

@@ -109,6 +109,11 @@ class LanguageModel(Model):
     kind: ClassVar[Kind] = "language-model"
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL
 
+    def on_top_of(self, others: "LanguageModel") -> "LanguageModel | None":
+        """For a model that adapts the `others` of a mixture, as a cache does: the one model that
+        stands for the whole mixture."""
+        return None
+
 
 def fit_model(model: Model, data: TrainingData, context: Context) -> FittedModel:
     """Fit a model, ready for use. Its parts are fitted first, unless `data` holds them."""

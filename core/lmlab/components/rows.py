@@ -39,7 +39,9 @@ def _gathered(corpus: Corpus, rows: Rows) -> Iterator[str]:
     def unlabelled_text(row: dict[str, Any]) -> str:
         if "label" in row:
             remedy = "give documents=rows, or documents=lines to read its line breaks as spaces"
-            raise InputError(f"documents={unit} can't be used, since each row has a label; {remedy}")
+            raise InputError(
+                f"documents={unit} can't be used, since each row has a label; {remedy}"
+            )
         return _text(row)
 
     for _, file in groupby(rows, lambda row: row.get("file")):

@@ -97,6 +97,14 @@ class Tokens(Stored):
         which, _ = ragged.join_rows(self._unknown_index, self.unknown_offsets, rows, groups)
         return Tokens(ids, offsets, self.unknown.take(which))
 
+    def excerpt(self, start: int, stop: int) -> "Tokens":
+        """The lines whose first `stop - start` predictions are those from `start` to `stop`. The
+        first and the last may be parts of lines. Unknown tokens come without their text."""
+        stop = min(stop, self.predictions)
+        first, last = np.searchsorted(self.prediction_offsets, [start, stop - 1], "right") - 1
+        offsets = np.clip(self.offsets[first : last + 2], start - first, stop - last)
+        return Tokens(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def batches(self, size: int) -> Iterator["Tokens"]:
         """Runs of whole lines of about `size` tokens."""
         return self.runs(ragged.row_ranges(self.offsets, size))

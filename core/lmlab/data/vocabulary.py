@@ -17,8 +17,8 @@ from lmlab.data.tokens import RESERVED, UNKNOWN, Tokens
 
 Spacing = Literal["none", "prefix", "between"]
 """`none`: a line is its pieces, joined. `prefix`: the same after dropping one leading space,
-which the tokenizer added. `between`: pieces are words, with one space between them, but none next to
-a line break."""
+which the tokenizer added. `between`: pieces are words, with one space between them, but none
+next to a line break."""
 
 MARKS = ("<s>", "</s>", "<unk>")
 

@@ -18,6 +18,7 @@ from lmlab.components.models import Capability
 from lmlab.components.splits import Splits
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
+from lmlab.evaluation.blocks import Blocks, block_size
 from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.evaluation.statistics import Items
 from lmlab.trained.model import TrainedModel
@@ -95,6 +96,15 @@ class Trial:
                 yield text, tokens
                 advance(len(text))
 
+    def blocks(self, text: Text, tokens: Tokens) -> Blocks:
+        """The test items of one of `batches`, or of the whole: its rows, or parts of them where
+        the split has only a few long documents."""
+        return Blocks.of(text, tokens, self.model.tokenizer, self._block_size)
+
+    @cached_property
+    def _block_size(self) -> int | None:
+        return block_size(self.text)
+
     def tokens_of(self, split: str) -> Tokens:
         if self.stored_tokens:
             return self.stored_tokens(split)
@@ -103,6 +113,7 @@ class Trial:
     def on(self, path: Path, **options: Any) -> "Trial":
         """The same model on the corpus at `path`, cleaned as the model's own text was."""
         corpus = specs.corpus_at(path, **self.model.cleaning.model_dump(), **options)
+        corpus = self.model.reading.applied_to(corpus)
         splits = self.read_corpus(corpus)
         split = self.split if getattr(splits, self.split) is not None else splits.default
         refuse_cut_from_training_text(self.model, splits, split)

@@ -1,7 +1,7 @@
 """What one evaluator measured in one cell, in the form that is stored and goes into a row."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.components.models import LANGUAGE_MODEL
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
+from lmlab.evaluation.blocks import neighbours
 from lmlab.evaluation.evaluator import Evaluator, Trial
 from lmlab.evaluation.normalisation import check_normalised
 
@@ -32,12 +33,17 @@ class Measurement(Stored):
         if ranking not in found.metrics:
             raise LmlabError(f"the evaluator gave no value for its first metric, {ranking}")
         metrics = strict(found.metrics)
-        facts = _split_facts(trial.others[-1] if trial.others else trial) | _model_facts(trial)
+        scored = trial.others[-1] if trial.others else trial
+        defined = {name: items for name, items in found.items.items() if metrics[name] is not None}
+        groups = neighbours(scored.text) if scored.was_read else None
+        bootstraps = {name: items.bootstrap(groups) for name, items in defined.items()}
+        if not getattr(trial.splits, trial.split):  # the evaluator had no need of it
+            trial = replace(trial, split="train")
+            scored = scored if scored.was_read else trial
+        facts = _split_facts(scored) | _model_facts(trial)
         if metrics[ranking] is not None and _uses_probabilities(evaluator, trial):
             model = cast(FittedLanguageModel, trial.model.fitted)
             check_normalised(model, trial.tokens, len(trial.model.vocabulary))
-        defined = {name: items for name, items in found.items.items() if metrics[name] is not None}
-        bootstraps = {name: items.bootstrap() for name, items in defined.items()}
         intervals = {name: bootstraps[name].interval(metrics[name]) for name in bootstraps}
         undefined = [name for name, value in metrics.items() if value is None]
         fields = {

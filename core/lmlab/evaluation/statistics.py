@@ -37,13 +37,19 @@ class Ratio:
         bottom = len(self.numerators) if self.denominators is None else self.denominators.sum()
         return float(self._of(np.sum(self.numerators, dtype=np.float64), bottom))
 
-    def bootstrap(self) -> Bootstrap:
+    def bootstrap(self, groups: Array | None = None) -> Bootstrap:
+        """`groups` numbers the rows of the text, and those of one number are resampled together.
+        It is ignored unless there is one item for each row."""
         tops, size = np.asarray(self.numerators, np.float64), len(self.numerators)
         plain = self.denominators is None and not self.exponential
         is_share = plain and bool(np.isin(tops, (0, 0.5, 1)).all())
         bottoms = np.ones(size) if self.denominators is None else self.denominators
-        widening = 1.0 if is_share else _widening(tops, np.asarray(bottoms, np.float64))
-        return Bootstrap.of(self._replicates(), size, widening, is_share)
+        if groups is not None and len(groups) == size:
+            tops, bottoms = np.bincount(groups, tops), np.bincount(groups, bottoms)
+        exact = is_share and len(tops) == size  # its interval is widened in another way
+        widening = 1.0 if exact else _widening(tops, np.asarray(bottoms, np.float64))
+        replicates = Ratio(tops, bottoms, self.exponential)._replicates()
+        return Bootstrap.of(replicates, size, widening, is_share)
 
     def _replicates(self) -> Array:
         size = len(self.numerators)
@@ -79,10 +85,16 @@ class RankCorrelation:
             spread = np.sqrt((weights * x * x).sum() * (weights * y * y).sum())
             return float((weights * x * y).sum() / spread)
 
-    def bootstrap(self) -> Bootstrap:
-        rng, size = np.random.default_rng(0), len(self.first)
-        draws = (np.bincount(rng.integers(size, size=size), None, size) for _ in range(REPLICATES))
-        return Bootstrap.of(np.array([self.value(weights) for weights in draws]), size)
+    def bootstrap(self, groups: Array | None = None) -> Bootstrap:
+        """`groups` is as for `Ratio`."""
+        rng, size, widening = np.random.default_rng(0), len(self.first), 1.0
+        if groups is None or len(groups) != size:
+            groups = np.arange(size)
+        if (count := int(groups.max(initial=-1)) + 1) < size:
+            widening = t_over_normal(count - 1)
+        picks = (rng.integers(count, size=count) for _ in range(REPLICATES))
+        values = [self.value(np.bincount(picked, None, count)[groups]) for picked in picks]
+        return Bootstrap.of(np.array(values), size, widening)
 
     @cached_property
     def _levels(self) -> list[Array]:

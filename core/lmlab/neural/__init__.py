@@ -16,6 +16,7 @@ from lmlab.neural.options import (
     EmbedDim,
     LearningRate,
 )
+from lmlab.neural.stepping import stepper
 
 if TYPE_CHECKING:
     from lmlab.neural.dropout import Dropout
@@ -33,6 +34,7 @@ __all__ = [
     "Reader",
     "Windows",
     "computing",
+    "stepper",
 ]
 __getattr__, _, _ = lazy_loader.attach(
     __name__, submod_attrs={"dropout": ["Dropout"], "hardware": ["computing"]}

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class Reader(ABC):
     ) -> Iterator[Batch]:
         """Every context once, about `size` to a batch; shuffled if `random` is given."""
 
+    def first_token_needed(self, position: int) -> int | None:
+        """See `FittedLanguageModel.first_token_needed`."""
+        return None
+
 
 @dataclass(frozen=True)
 class Windows(Reader):
@@ -46,6 +51,9 @@ class Windows(Reader):
     """
 
     length: int
+
+    def first_token_needed(self, position: int) -> int:
+        return max(position - self.length, 0)
 
     def batches(
         self, contexts: Contexts, size: int, random: np.random.Generator | None = None
@@ -64,6 +72,18 @@ class Prefixes(Reader):
     """
 
     length: int = 256
+    stride: int | None = None
+    """How far one piece begins after the last; by default three quarters of `length`."""
+
+    def skipped(self, positions: Any) -> Any:
+        """For the predictions at these places of a line, how many places precede their piece."""
+        stride = self.stride or self.length - self.length // 4
+        return np.maximum((positions - self.length) // stride + 1, 0) * stride
+
+    def first_token_needed(self, position: int) -> int:
+        # A whole number of strides keeps the later pieces in place. The first one begins with
+        # START, so it must lie before the piece of `position`.
+        return int(self.skipped(max(self.skipped(position) - 1, 0)))
 
     def batches(
         self, contexts: Contexts, size: int, random: np.random.Generator | None = None
@@ -71,8 +91,7 @@ class Prefixes(Reader):
         if not len(contexts):
             return
         positions = contexts.stops - contexts.starts
-        stride = self.length - self.length // 4
-        skipped = np.maximum((positions - self.length) // stride + 1, 0) * stride
+        skipped = self.skipped(positions)
         columns = positions - skipped
 
         # Neighbouring contexts that begin at the same token share one piece.

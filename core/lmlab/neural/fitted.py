@@ -8,10 +8,10 @@ import torch
 
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import save_in
-from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.components.fitted_models import FittedLanguageModel, Stepper
 from lmlab.data.tokens import Contexts, Tokens
-from lmlab.neural import hardware, weights, widths
-from lmlab.neural.batches import buffers
+from lmlab.neural import hardware, stepping, weights, widths
+from lmlab.neural.batches import Prefixes, buffers
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.options import NetworkOptions
 from lmlab.neural.predictor import Predictor
@@ -33,6 +33,20 @@ class FittedNetwork(FittedLanguageModel):
         with hardware.computing(self.predictor, self.context):
             scores = [self.predictor.scores(*buffer) for buffer in buffers(tokens)]
         return np.concatenate([np.empty(0), *scores])
+
+    def first_token_needed(self, position: int) -> int | None:
+        return self.predictor.reader.first_token_needed(position)
+
+    def stepper(self) -> Stepper:
+        reader = self.predictor.reader
+        if not isinstance(reader, Prefixes) or not hasattr(self.predictor.network, "advance"):
+            return super().stepper()
+
+        def advance(ids: Array, state: Any, kept: Array) -> tuple[Array, Any]:
+            with hardware.computing(self.predictor, self.context):
+                return self.predictor.advance(ids, state, kept)
+
+        return stepping.stepper(reader, advance)
 
     def token_vectors(self) -> Array:
         table = self.predictor.embedding.weight.detach().cpu().numpy()

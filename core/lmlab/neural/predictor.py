@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -85,12 +86,26 @@ class Predictor(nn.Module):
         by_rank = np.empty((len(contexts), len(self.clusters.ranks)))
         for rows, features in self._features(contexts):
             by_rank[rows] = self.softmax.distributions(features).cpu().numpy()
-        by_rank /= by_rank.sum(1, keepdims=True)  # float32 sums to 1 only within 1e-6
-        return by_rank.take(self.clusters.ranks, axis=1)
+        return self._by_id(by_rank)
+
+    @torch.no_grad()
+    def advance(self, ids: Array, state: Any, kept: Array) -> tuple[Array, Any]:
+        """A `stepping.Advance`, for a network that has an `advance` method."""
+        network: Any = self.eval().network
+        if state is not None and len(kept) < len(state[0]):
+            state = [tensor[torch.as_tensor(kept, device=self.device)] for tensor in state]
+        inputs = torch.as_tensor(self.clusters.ranks[ids], device=self.device)
+        features, state = network.advance(inputs, state)
+        by_rank = self.softmax.distributions(self.projection(features[:, -1]))
+        return self._by_id(by_rank.cpu().numpy().astype(np.float64)), state
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything to save, with tied weights once."""
         return dict(chain(self.named_parameters(), self.named_buffers()))
+
+    def _by_id(self, by_rank: Array) -> Array:
+        by_rank /= by_rank.sum(1, keepdims=True)  # float32 sums to 1 only within 1e-6
+        return by_rank.take(self.clusters.ranks, axis=1)
 
     def _features(self, contexts: Contexts) -> Iterator[tuple[Array, Tensor]]:
         self.eval()

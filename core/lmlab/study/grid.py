@@ -13,6 +13,7 @@ from lmlab.components.corpus import Corpus
 from lmlab.components.models import Model
 from lmlab.components.tokenizer import WrappingTokenizer
 from lmlab.components.trainable import source_of
+from lmlab.evaluation.data_evaluator import DataEvaluator
 from lmlab.evaluation.evaluator import Evaluator
 from lmlab.report.rows import OWN_TOKENIZER
 from lmlab.trained.config import Config
@@ -27,6 +28,12 @@ class Cell:
     evaluators: list[Choice]
     skipped: dict[str, str] = field(default_factory=dict)
     """By evaluator label, why it doesn't fit."""
+
+    @property
+    def reads_split(self) -> bool:
+        """False if each evaluator has items of its own, from its files or from the corpus."""
+        evaluators = [choice.component for choice in self.evaluators]
+        return not all(isinstance(e, DataEvaluator) or methods(e).files() for e in evaluators)
 
     @property
     def components(self) -> list[Component]:

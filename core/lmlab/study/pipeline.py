@@ -24,6 +24,7 @@ from lmlab.data.tokens import Tokens
 from lmlab.study.texts import Texts
 from lmlab.trained.config import Config
 from lmlab.trained.model import TrainedModel
+from lmlab.trained.reading import Reading
 from lmlab.trained.speller import Speller
 from lmlab.workspace.stage import Stage, Step, randomness, stage_of
 
@@ -69,6 +70,7 @@ class Pipeline:
             self.model.value if self.model else FittedModel(),
             self.speller.value if self.speller else None,
             self.texts.training_lines.value,
+            reading=Reading.of(self.texts.corpus, self.texts.splits["train"]),
         )
 
     def fresh_tokens(self, split: str) -> Tokens:

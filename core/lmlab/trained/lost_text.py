@@ -27,7 +27,7 @@ def describe(line: str, round_trip: Callable[[str], str], cleaning: Cleaning) ->
     show = ascii if normalize("NFC", line) == normalize("NFC", spelled) else repr
     difference = f"{show(line[shown])} becomes {show(spelled[shown])}"
     for option, change in _CLEANINGS.items():
-        (cleaned,) = cleaning.model_copy(update=change).clean_each([line]).texts()
+        (cleaned,) = cleaning.model_copy(update=change).clean_documents([line]).texts()
         if round_trip(cleaned) == cleaned:
             return f"{difference}; try {option} on the corpus"
     return difference

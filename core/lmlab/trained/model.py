@@ -1,7 +1,7 @@
 """A model that takes text: the cleaning, tokenizer, speller and fitted model together."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,6 @@ from lmlab.components.models import Capability
 from lmlab.components.tokenizer import FittedTokenizer, checked
 from lmlab.data import vectors
 from lmlab.data.cleaning import Cleaning
-from lmlab.data.files import read_blocks
 from lmlab.data.line_set import LineSet
 from lmlab.data.outputs import replacing
 from lmlab.data.text import Lexicon, Text
@@ -31,11 +30,12 @@ from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained import lost_text, model_folder, scoring
 from lmlab.trained.config import Config
+from lmlab.trained.reading import Reading
 from lmlab.trained.sampling import Sampling
 from lmlab.trained.speller import Speller
 
 Lines = str | Iterable[str] | Text
-"""One line, many lines, or text that is clean already."""
+"""One line or document, many of them, or text that is clean already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,7 @@ class TrainedModel:
     """None for a folder of format 1, which didn't record them."""
     inputs: tuple[Path, ...] = ()
     """The files or the folder that it came from, which no output may replace."""
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def load(cls, path: Path, context: Context) -> "TrainedModel":
@@ -73,6 +74,7 @@ class TrainedModel:
                 optional("speller", Speller.load),
                 optional("training-lines", LineSet.load),
                 (path.absolute(),),
+                Reading(**manifest.get("documents", {})),
             )
         except LmlabError:
             raise
@@ -90,19 +92,26 @@ class TrainedModel:
     @cached_property
     def words(self) -> Strings:
         """The words that the model was trained on, most frequent first."""
-        own = self.fitted.known_words()
-        return self.lexicon.types.take(self.lexicon.ranking()) if own is None else own
+        if (own := self.fitted.known_words()) is not None:
+            return own
+        ranking = self.lexicon.ranking()
+        return self.lexicon.types.take(ranking[ranking != self.lexicon.line_break])
+
+    @property
+    def takes_documents(self) -> bool:
+        """Whether a line break belongs to the text. If not, it counts as a space."""
+        return self.reading.text != "lines"
 
     def clean(self, lines: Lines) -> Text:
         """The lines cleaned as the training text was. A blank one stays, as an empty line."""
         if isinstance(lines, Text):
             return lines
-        return Text.of(self.cleaning.clean_each([lines] if isinstance(lines, str) else lines))
+        clean = self.cleaning.clean_documents if self.takes_documents else self.cleaning.clean_each
+        return Text.of(clean([lines] if isinstance(lines, str) else lines))
 
     def read(self, path: str | Path, encoding: str = "utf-8") -> Iterator[Text]:
-        """A file's lines in clean batches, blank ones included; `-` is standard input."""
-        for block in read_blocks(Path(path), encoding):
-            yield Text.of(self.cleaning.clean_block(block.removesuffix("\n")))
+        """A file's lines or documents in clean batches; `-` is standard input."""
+        return map(Text.of, self.reading.read(Path(path), encoding, self.cleaning))
 
     def encode(self, lines: Lines) -> Tokens:
         text = self.clean(lines)
@@ -137,9 +146,14 @@ class TrainedModel:
     def scores(self, tokens: Tokens) -> scoring.Scores:
         return scoring.Scores.of(self._language_model, cast(Speller, self.speller), tokens)
 
+    def scores_in_runs(self, tokens: Tokens) -> Iterator[scoring.Run]:
+        """What `scores` gives, in bounded memory however long a line is."""
+        return scoring.in_runs(self._language_model, cast(Speller, self.speller), tokens)
+
     def score(self, lines: Lines) -> Array:
         """The natural log-probability of each line, with its end and its unknown tokens spelled."""
-        return self.scores(self.encode(lines)).by_line()
+        tokens = self.encode(lines)
+        return scoring.by_line(self.scores_in_runs(tokens), len(tokens))
 
     def score_words(self, lines: Lines) -> tuple[Array, Array]:
         """The log-probability of each line's words and then its end; and offsets by line."""
@@ -154,15 +168,16 @@ class TrainedModel:
     def generate(
         self, count: int = 1, prompt: str = "", seed: int = 0, **options: Any
     ) -> list[str]:
-        """Sample lines; `options` are those of `Sampling`. An unknown token gets spelled out."""
+        """Sample lines or documents; `options` are those of `Sampling`.
+        An unknown token gets spelled out."""
         try:
             sampling = Sampling(**options)
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{first['loc'][0]}: {first['msg'].lower()}") from None
-        model, start = self._language_model, self.encode(prompt)
+        model, start = self._language_model, self.encode(self._clean_prompt(prompt))
         rngs, begun = np.random.default_rng(seed).spawn(count), start.ids.tolist()
-        drawn = sampling.continuations(model.next_probabilities, begun, rngs, len(self.vocabulary))
+        drawn = sampling.continuations(model.stepper, begun, rngs, len(self.vocabulary))
         counts = [ids.count(UNKNOWN) for ids in drawn]
         rngs = [
             child for rng, count in zip(rngs, counts, strict=True) for child in rng.spawn(count)
@@ -171,7 +186,8 @@ class TrainedModel:
         unknown = [piece for count in counts for piece in (*start.unknown, *islice(spelled, count))]
         lines = [begun + ids for ids in drawn]
         texts = self.decode(Tokens.of(lines, unknown))
-        return [text.replace("\n", " ").replace("\r", " ") for text in texts]
+        line_break = "\n" if self.takes_documents else " "
+        return [text.replace("\n", line_break).replace("\r", " ") for text in texts]
 
     def embed(self, lines: Lines) -> Matrix:
         """One document vector for each line."""
@@ -234,11 +250,18 @@ class TrainedModel:
             "speller": self.speller,
         }
         facts = {**self.config.to_json(), "cleaning": self.cleaning.model_dump()}
-        model_folder.write(Path(folder), parts, facts)
+        model_folder.write(Path(folder), parts, facts | {"documents": asdict(self.reading)})
 
     def require(self, capability: Capability) -> None:
         if capability not in self.offers:
             raise Unfit(f"{self.config.labels['model'] or 'a tokenizer'} has no {capability}")
+
+    def _clean_prompt(self, prompt: str) -> Text:
+        """A prompt is only the beginning of a document, so a line break at its end stays."""
+        if not (self.takes_documents and prompt.endswith("\n")):
+            return self.clean(prompt)
+        (begun,) = self.cleaning.clean_documents([f"{prompt}\n"]).texts()
+        return Text.of([begun.removesuffix("\n") + "\n"])
 
     @property
     def _language_model(self) -> FittedLanguageModel:

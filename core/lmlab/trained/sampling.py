@@ -1,6 +1,5 @@
 """Generating lines from any language model: sample each next token until the end token."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lmlab.arrays.kernels import Array
 from lmlab.base.errors import LmlabError
+from lmlab.components.fitted_models import Stepper
 from lmlab.data.tokens import END, Contexts
 
 _CELLS = 1 << 18  # probabilities in one batch of distributions
@@ -24,25 +24,36 @@ class Sampling(BaseModel):
 
     def continuations(
         self,
-        next_probabilities: Callable[[Contexts], Array],
+        new_stepper: Callable[[], Stepper],
         prompt: Sequence[int],
         rngs: Sequence[np.random.Generator],
         vocabulary_size: int,
     ) -> list[list[int]]:
         """For each generator, the ids that follow `prompt`, without the end."""
-        lines = [list(prompt) for _ in rngs]
-        waiting = deque(range(len(rngs)))
-        active: list[int] = []
         room = max(_CELLS // vocabulary_size, 1)
-        while waiting or active:
-            active += [waiting.popleft() for _ in range(min(room - len(active), len(waiting)))]
-            distributions = next_probabilities(Contexts.of([lines[line] for line in active]))
-            for line, probabilities in zip(active.copy(), distributions, strict=True):
-                if (token := self.draw(probabilities, rngs[line])) != END:
-                    lines[line].append(token)
-                if token == END or len(lines[line]) - len(prompt) == self.max_tokens:
-                    active.remove(line)
-        return [ids[len(prompt) :] for ids in lines]
+        batches = (rngs[first : first + room] for first in range(0, len(rngs), room))
+        return [ids for batch in batches for ids in self._together(new_stepper(), prompt, batch)]
+
+    def _together(
+        self, step: Stepper, prompt: Sequence[int], rngs: Sequence[np.random.Generator]
+    ) -> list[list[int]]:
+        """Lines that each get one more token at every step, until they end."""
+        ids = np.tile(np.array(prompt, np.int32), (len(rngs), 1))
+        active = kept = np.arange(len(rngs))
+        lengths = np.full(len(rngs), len(prompt) + self.max_tokens)
+        for length in range(len(prompt), len(prompt) + self.max_tokens):
+            if length == ids.shape[1]:
+                ids = np.pad(ids, ((0, 0), (0, length + 1)))
+            starts = active * ids.shape[1]
+            rows = step(Contexts(ids.ravel(), starts, starts + length), kept)
+            for line, probabilities in zip(active, rows, strict=True):
+                ids[line, length] = self.draw(probabilities, rngs[line])
+            goes_on = ids[active, length] != END
+            lengths[active[~goes_on]] = length
+            active, kept = active[goes_on], np.flatnonzero(goes_on)
+            if not len(active):
+                break
+        return [line[len(prompt) : stop].tolist() for line, stop in zip(ids, lengths, strict=True)]
 
     def draw(self, probabilities: Array, rng: np.random.Generator) -> int:
         weights = np.asarray(probabilities, np.float64)

@@ -10,7 +10,9 @@ Where a word's last token carries the space after it, the sum needs no correctio
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +28,48 @@ from lmlab.trained.speller import Speller
 
 _CROSSES_A_SPACE = re.compile(rb"\S\s")
 _JOINS_WORDS = re.compile(r"\w +\w")
+_RUN = 1 << 18  # predictions
+
+
+class Run(NamedTuple):
+    """Consecutive predictions. Every array has one value for each of them."""
+
+    lines: Array
+    targets: Array
+    predicted: Array
+    spelling: Array
+    unknown: Strings
+    """The text of each unknown token among the targets."""
+
+
+def in_runs(model: FittedLanguageModel, speller: Speller, tokens: Tokens) -> Iterator[Run]:
+    if not len(tokens):
+        return
+    firsts, spelled = range(0, tokens.predictions, _RUN), 0
+    for first, scores in zip(firsts, model.score_in_runs(tokens, _RUN), strict=True):
+        part = tokens.excerpt(first, first + _RUN)
+        targets, predicted = part.targets()[:_RUN], np.asarray(scores, np.float64)
+        if predicted.shape != targets.shape:
+            raise ValueError("score() must give one value for each token and each line's end")
+        is_unknown, spelling = targets == UNKNOWN, np.zeros(len(targets))
+        stop = min(spelled + np.count_nonzero(is_unknown), len(tokens.unknown))
+        unknown, spelled = tokens.unknown.slice(spelled, stop), stop
+        if len(unknown):
+            spelling[is_unknown] = speller.score(unknown)
+        first_line = np.searchsorted(tokens.prediction_offsets, first, "right") - 1
+        lines = first_line + ragged.row_of(part.prediction_offsets)[:_RUN]
+        yield Run(lines, targets, predicted, spelling, unknown)
+
+
+def by_line(runs: Iterable[Run], lines: int) -> Array:
+    """The log-probability of each line."""
+    sums = np.zeros(lines)
+    for run in runs:
+        first = run.lines[0]
+        sums[first : run.lines[-1] + 1] += np.bincount(
+            run.lines - first, run.predicted + run.spelling
+        )
+    return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +83,10 @@ class Scores:
 
     @classmethod
     def of(cls, model: FittedLanguageModel, speller: Speller, tokens: Tokens) -> "Scores":
-        predicted = np.asarray(model.score(tokens), np.float64)
-        if predicted.shape != (tokens.predictions,):
-            raise ValueError("score() must give one value for each token and each line's end")
-        spelling = np.zeros(len(predicted))
-        if len(tokens.unknown):
-            spelling[tokens.targets() == UNKNOWN] = speller.score(tokens.unknown)
+        predicted, spelling = np.empty((2, tokens.predictions))
+        for index, run in enumerate(in_runs(model, speller, tokens)):
+            place = slice(index * _RUN, (index + 1) * _RUN)
+            predicted[place], spelling[place] = run.predicted, run.spelling
         return cls(tokens, predicted, spelling)
 
     @property
@@ -83,6 +125,9 @@ def by_word(
     boundary[END] = True
     opens = np.append(False, owner[1:] != owner[:-1])
     opens[tokens.prediction_offsets[:-1]] = False  # nothing precedes the first word
+    if text.has_line_breaks:  # a line break is complete, whatever follows it
+        is_break = np.insert(text.word_ids == text.lexicon.line_break, text.word_offsets[1:], False)
+        opens[1:] &= ~is_break[owner[:-1]]
     at = np.flatnonzero(opens)
     masses = model.mass(tokens, boundary, at)
     if len(tokens.unknown):  # an unknown token is a boundary where its text turned out to be one

@@ -14,6 +14,7 @@ from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
+from lmlab.components.fitted_models import Stepper
 from lmlab.data.tokens import END, Tokens
 from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained.sampling import Sampling
@@ -46,8 +47,11 @@ class Speller(Stored):
     def sample(self, sampling: Sampling, rngs: Sequence[np.random.Generator]) -> list[bytes]:
         """A made-up piece for each generator."""
         short = sampling.model_copy(update={"max_tokens": 40})
-        drawn = short.continuations(self.trie.next_probabilities, [], rngs, FIRST_BYTE + 256)
+        drawn = short.continuations(self._stepper, [], rngs, FIRST_BYTE + 256)
         return [bytes(token - FIRST_BYTE for token in ids) for ids in drawn]
+
+    def _stepper(self) -> Stepper:
+        return lambda contexts, _: self.trie.next_probabilities(contexts)
 
 
 def _as_bytes(pieces: Strings) -> Tokens:

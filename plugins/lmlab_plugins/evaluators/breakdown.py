@@ -40,16 +40,19 @@ class Breakdown(lmlab.Evaluator):
         text, types = trial.text, trial.text.lexicon.types
         scores = [trial.model.score_words(batch)[0] for batch, _ in trial.batches("scoring words")]
         bits = -np.concatenate(scores) / math.log(2)
-        offsets = text.word_offsets + np.arange(len(text) + 1)
-        items = {"bits_per_byte": Ratio(ragged.row_sums(bits, offsets), text.lines.lengths + 1)}
-        bits, sizes = np.delete(bits, offsets[1:] - 1), (types.lengths + 1)[text.word_ids]
+        blocks = trial.blocks(text, trial.tokens)
+        offsets = blocks.word_offsets + ragged.offsets_of(blocks.ends)
+        items = {"bits_per_byte": Ratio(ragged.row_sums(bits, offsets), blocks.bytes + blocks.ends)}
+        bits = np.delete(bits, text.word_offsets[1:] + np.arange(len(text)))
+        sizes = (types.lengths + 1)[text.word_ids]
         words = {}
 
         def add(names: list[str], bands: dict[str, int], by_type: Array) -> None:
             band = np.searchsorted(list(bands.values()), by_type, "right")[text.word_ids] - 1
+            band[text.word_ids == text.lexicon.line_break] = -1  # like a line's end, it is in none
             for index, name in enumerate(names):
                 masked = (np.where(band == index, values, 0) for values in (bits, sizes))
-                top, bottom = (ragged.row_sums(values, text.word_offsets) for values in masked)
+                top, bottom = (ragged.row_sums(values, blocks.word_offsets) for values in masked)
                 items[name] = Ratio(top, bottom)
                 words[name] = np.count_nonzero(band == index)
 

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 import lmlab
-from lmlab import UNKNOWN, Array, Capability, Evaluation, Metric, Ratio, Text, Tokens, Trial
+from lmlab import UNKNOWN, Array, Capability, Evaluation, Metric, Ratio, Text, Tokens, Trial, ragged
 
 
 class Perplexity(lmlab.Evaluator):
@@ -41,13 +41,16 @@ class Perplexity(lmlab.Evaluator):
 
     def evaluate(self, trial: Trial) -> Evaluation:
         text, tokens = trial.text, trial.tokens
-        by_line = [_measure(trial, *batch) for batch in trial.batches("scoring")]
-        nll, known_nll, spelling, lost = np.concatenate(by_line, axis=1)
+        by_block, by_line = zip(
+            *(_measure(trial, *b) for b in trial.batches("scoring")), strict=True
+        )
+        nll, known_nll, spelling, sizes, words, predictions = np.concatenate(by_block, axis=1)
+        lost, impossible = np.concatenate(by_line, axis=1)
         total, unknown = nll + spelling, len(tokens.unknown)
         items = {
-            "bits_per_byte": Ratio(total / math.log(2), text.lines.lengths + 1),
-            "word_perplexity": Ratio(total, np.diff(text.word_offsets) + 1, exponential=True),
-            "perplexity": Ratio(nll, tokens.lengths + 1, exponential=True),
+            "bits_per_byte": Ratio(total / math.log(2), sizes),
+            "word_perplexity": Ratio(total, words, exponential=True),
+            "perplexity": Ratio(nll, predictions, exponential=True),
         }
         metrics: dict[str, float | None] = {name: item.value() for name, item in items.items()}
         metrics |= {
@@ -64,25 +67,30 @@ class Perplexity(lmlab.Evaluator):
         if lost.any():
             metrics["bits_per_byte"] = metrics["word_perplexity"] = None
             loss = trial.model.describe_loss(text.lines[lost.argmax()])
-            reason = f"the tokenizer loses text in {_lines(lost)}: {loss}"
+            reason = f"the tokenizer loses text in {_lines(lost, text)}: {loss}"
         elif np.isinf(known_nll).any():
-            reason = f"the model gives {_lines(np.isinf(nll))} no probability"
+            reason = f"the model gives {_lines(impossible, text)} no probability"
         elif np.isinf(nll).any():
-            reason = f"the model gives unknown tokens no probability, in {_lines(np.isinf(nll))}"
+            where = _lines(impossible, text)
+            reason = f"the model gives unknown tokens no probability, in {where}"
         elif unknown > len(tokens.ids) / 2:
             reason = "most tokens are unknown to the model, so the score is mainly the speller's"
         return Evaluation(metrics, items, reason)
 
 
-def _measure(trial: Trial, text: Text, tokens: Tokens) -> Array:
-    """(4, lines): the nats of all predictions, of the known ones and of spelling; 1 if lost."""
-    scores = trial.model.scores(tokens)
+def _measure(trial: Trial, text: Text, tokens: Tokens) -> tuple[Array, Array]:
+    """(6, blocks): the nats of all predictions, of the known ones and of spelling; the bytes, words
+    and predictions. (2, lines): whether the line is lost, and whether it has no probability."""
+    scores, blocks = trial.model.scores(tokens), trial.blocks(text, tokens)
     known = np.where(tokens.targets() == UNKNOWN, 0, scores.predicted)
-    lost = np.zeros(len(text))
-    lost[trial.model.lost_lines(text, tokens)] = 1
-    nats = [0 - scores.by_line(values) for values in (scores.predicted, known, scores.spelling)]
-    return np.stack([*nats, lost])
+    offsets = blocks.prediction_offsets
+    nats = [0 - ragged.row_sums(v, offsets) for v in (scores.predicted, known, scores.spelling)]
+    sizes = [size + blocks.ends for size in (blocks.bytes, blocks.words, blocks.tokens)]
+    lost = np.zeros(len(text), np.bool_)
+    lost[trial.model.lost_lines(text, tokens)] = True
+    return np.stack([*nats, *sizes]), np.stack([lost, np.isinf(scores.by_line(scores.predicted))])
 
 
-def _lines(which: Array) -> str:
-    return f"{np.count_nonzero(which):,} of {len(which):,} lines"
+def _lines(which: Array, text: Text) -> str:
+    rows = "documents" if text.has_line_breaks else "lines"
+    return f"{np.count_nonzero(which):,} of {len(which):,} {rows}"

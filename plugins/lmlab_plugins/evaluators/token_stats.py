@@ -57,15 +57,16 @@ class TokenStats(lmlab.Evaluator):
 
     def evaluate(self, trial: Trial) -> Evaluation:
         text, tokens, size = trial.text, trial.tokens, len(trial.model.vocabulary)
-        words, whole, lost = np.diff(text.word_offsets), [], 0
+        by_block, lost = [], 0
         for batch in trial.batches("tokenizing"):
-            whole.append(_whole_words(*batch, trial.model.tokenizer.spans(*batch)))
+            by_block.append(_measure(trial, *batch))
             lost += len(trial.model.lost_lines(*batch))
+        sizes, words, lengths, whole, unknowns = np.concatenate(by_block, axis=1)
         items = {
-            "fertility": Ratio(tokens.lengths, words),
-            "bytes_per_token": Ratio(text.lines.lengths, tokens.lengths),
-            "whole_words": Ratio(np.concatenate(whole), words),
-            "unknown_rate": Ratio(np.diff(tokens.unknown_offsets), tokens.lengths),
+            "fertility": Ratio(lengths, words),
+            "bytes_per_token": Ratio(sizes, lengths),
+            "whole_words": Ratio(whole, words),
+            "unknown_rate": Ratio(unknowns, lengths),
         }
         counts = tokens.counts(size)
         shares = counts[counts > 0] / len(tokens.ids)
@@ -76,7 +77,8 @@ class TokenStats(lmlab.Evaluator):
                 "entropy": renyi_entropy(shares, 1),
                 "renyi_efficiency": renyi_entropy(shares, self.alpha) / np.log2(len(shares)),
             }
-        reason = f"the tokenizer loses text in {lost:,} of {len(text):,} lines" if lost else None
+        kind = "documents" if text.has_line_breaks else "lines"
+        reason = f"the tokenizer loses text in {lost:,} of {len(text):,} {kind}" if lost else None
         if not self.parallel:
             return Evaluation(metrics, items, reason)
         texts, dropped = self._translations(self.parallel)
@@ -129,12 +131,21 @@ def gini(costs: Array) -> float:
     return np.abs(costs[:, None] - costs).mean() / (2 * costs.mean())
 
 
+def _measure(trial: Trial, text: Text, tokens: Tokens) -> Array:
+    """(5, blocks): the bytes, words, tokens, whole words and unknown tokens."""
+    blocks = trial.blocks(text, tokens)
+    is_whole = _whole_words(text, tokens, trial.model.tokenizer.spans(text, tokens))
+    whole = ragged.row_sums(is_whole, blocks.word_offsets)
+    unknown = ragged.row_sums(tokens.ids == UNKNOWN, blocks.token_offsets)
+    return np.stack([blocks.bytes, blocks.words, blocks.tokens, whole, unknown])
+
+
 def _whole_words(text: Text, tokens: Tokens, spans: Array) -> Array:
-    """By line, the words that one known token covers."""
+    """For each word, whether one known token covers it."""
     starts, stops = (spans + text.lines.offsets[ragged.row_of(tokens.offsets), None]).T
     word_starts, word_stops = text.word_spans()
     if not len(tokens.ids):
-        return np.zeros(len(text))
+        return np.zeros(len(word_starts), np.bool_)
     first = np.minimum(np.searchsorted(stops, word_starts, "right"), len(stops) - 1)
     covers = (starts[first] <= word_starts) & (stops[first] >= word_stops)
-    return ragged.row_sums(covers & (tokens.ids[first] != UNKNOWN), text.word_offsets)
+    return covers & (tokens.ids[first] != UNKNOWN)

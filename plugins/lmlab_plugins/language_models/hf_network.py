@@ -1,5 +1,6 @@
 """Loading a `transformers` model, and making sure that it is a causal language model."""
 
+import inspect
 import io
 import logging
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import Any
 import torch
 import transformers
 
-from lmlab import InputError
+from lmlab import Array, InputError
 
 _WINDOW_NAMES = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 _DEFAULT_WINDOW = 2048
@@ -47,10 +48,29 @@ def load(folder: Path, name: str) -> Any:
     return network.eval()
 
 
-def logits(network: Any, ids: torch.Tensor) -> torch.Tensor:
-    """(lines, positions, vocabulary)"""
+def logits(network: Any, ids: torch.Tensor, needed: int = 0) -> torch.Tensor:
+    """(lines, positions, vocabulary). If only the last `needed` positions are, the others may be
+    left out."""
+    return _forward(network, ids, needed, use_cache=False).logits
+
+
+def advance(network: Any, ids: torch.Tensor, state: Any, kept: Array) -> tuple[torch.Tensor, Any]:
+    """The logits after `ids`, which follow the rows `kept` of an earlier state; and the new state.
+    That is None for a model that keeps no keys and values."""
+    lines, cache = state or (0, None)
+    if len(kept) < lines:
+        cache.reorder_cache(torch.as_tensor(kept, device=ids.device))
+    earlier = {"past_key_values": cache} if state else {}
+    output = _forward(network, ids, 1, use_cache=True, **earlier)
+    cache = getattr(output, "past_key_values", None)
+    return output.logits[:, -1], (len(ids), cache) if hasattr(cache, "reorder_cache") else None
+
+
+def _forward(network: Any, ids: torch.Tensor, needed: int, **options: Any) -> Any:
+    if "logits_to_keep" in inspect.signature(network.forward).parameters:
+        options["logits_to_keep"] = needed
     with quiet(), torch.no_grad():
-        return network(input_ids=ids, use_cache=False).logits
+        return network(input_ids=ids, **options)
 
 
 def require_causal(network: Any, ids: list[int], name: str) -> None:

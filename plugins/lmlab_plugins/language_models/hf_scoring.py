@@ -1,7 +1,7 @@
 """Scoring with a `transformers` model, in float32.
 
-A line begins with the model's start token, or else its end token. One that is longer than the
-window is read in windows that advance by half, so every token sees at least half a window.
+A line or document begins with the model's start token, or else its end token. One that is longer
+than the window is read in windows that advance by half, so every token sees at least half a window.
 """
 
 import json
@@ -15,8 +15,8 @@ import numpy as np
 import torch
 
 import lmlab
-from lmlab import END, RESERVED, START, UNKNOWN, Array, Contexts, Tokens, ragged
-from lmlab.neural import computing
+from lmlab import END, RESERVED, START, UNKNOWN, Array, Contexts, Stepper, Tokens
+from lmlab.neural import Prefixes, computing, stepper
 from lmlab_plugins.language_models import hf_network
 from lmlab_plugins.language_models.hf_marks import Marks, config_ids
 
@@ -48,17 +48,25 @@ class FittedHf(lmlab.FittedLanguageModel):
         return cls(files, np.load(folder / "ids.npy"), window, Marks(*saved) if saved else None)
 
     def summary(self) -> dict[str, Any]:
-        return {"parameters": self._network.num_parameters(), "context_tokens": self._width}
+        return {"parameters": self._network.num_parameters(), "context_tokens": self._reader.length}
 
     def next_probabilities(self, contexts: Contexts) -> Array:
-        theirs, others = self._numbering
-        probabilities = np.zeros((len(contexts), len(theirs)))
+        probabilities = np.zeros((len(contexts), len(self._numbering[0])))
         for rows, logits in self._logits(contexts):
-            found = logits.cpu().double().softmax(1).numpy()  # MPS has no float64
-            probabilities[rows] = found[:, theirs]
-            probabilities[rows, UNKNOWN] = found[:, others].sum(axis=1)
-        probabilities[:, START] = probabilities[:, self._end_as_text] = 0
+            probabilities[rows] = self._distributions(logits)
         return probabilities
+
+    def stepper(self) -> Stepper:
+        def advance(ids: Array, state: Any, kept: Array) -> tuple[Array, Any]:
+            with computing(self._network, self.context) as device:
+                theirs = torch.as_tensor(self._numbering[0][ids], device=device)
+                logits, state = hf_network.advance(self._network, theirs, state, kept)
+                return self._distributions(logits), state
+
+        return stepper(self._reader, advance)
+
+    def first_token_needed(self, position: int) -> int:
+        return self._reader.first_token_needed(position)
 
     def score(self, tokens: Tokens) -> Array:
         theirs, others = self._numbering
@@ -81,43 +89,35 @@ class FittedHf(lmlab.FittedLanguageModel):
             masses[rows] = (logits.softmax(1) @ logits.new_tensor(mask)).cpu().numpy()
         return masses
 
+    def _distributions(self, logits: torch.Tensor) -> Array:
+        """By lmlab's ids."""
+        theirs, others = self._numbering
+        found = logits.cpu().double().softmax(1).numpy()  # MPS has no float64
+        probabilities = found.take(theirs, axis=1)
+        probabilities[:, UNKNOWN] = found.compress(others, axis=1).sum(axis=1)
+        probabilities[:, START] = probabilities[:, self._end_as_text] = 0
+        return probabilities
+
     def _logits(self, contexts: Contexts) -> Iterator[tuple[Array, torch.Tensor]]:
         """Some rows of `contexts` and their logits. Contexts in one window share a pass."""
-        theirs, width = self._numbering[0], self._width
-        sizes = contexts.stops - contexts.starts + 1  # with the start token
-        # How many tokens lie before a context's window: the fewest half windows that let it fit.
-        skipped = -(np.minimum(width - sizes, 0) // (width // 2)) * (width // 2)
-        keys = np.stack([contexts.starts, skipped], axis=1)
-        windows, which = np.unique(keys, axis=0, return_inverse=True)
-        lengths = np.zeros(len(windows), np.int64)
-        np.maximum.at(lengths, which, sizes - skipped)
-        members = np.argsort(which, kind="stable"), ragged.offsets_of(np.bincount(which))
-        waiting = np.argsort(-lengths, kind="stable")
         with computing(self._network, self.context) as device:
-            while len(waiting):
-                longest = lengths[waiting[0]]
-                batch, waiting = np.split(waiting, [max(_BATCH_TOKENS // longest, 1)])
+            for batch in self._reader.batches(contexts, _BATCH_TOKENS):
+                assert batch.picks is not None
+                lines, columns = np.divmod(batch.picks, batch.inputs.shape[1])
                 # Padding comes after the tokens, so a causal model needs no mask for it.
-                inputs = np.full((len(batch), longest), START)
-                for row, (start, skip), length in zip(
-                    inputs, windows[batch], lengths[batch], strict=True
-                ):
-                    if skip:  # the start token is among those skipped
-                        row[:length] = contexts.ids[start + skip - 1 :][:length]
-                    else:
-                        row[1:length] = contexts.ids[start:][: length - 1]
-                ids = torch.as_tensor(theirs[inputs], device=device)
-                logits = hf_network.logits(self._network, ids)
-                rows, offsets = ragged.take_rows(*members, batch)
-                yield rows, logits[ragged.row_of(offsets), (sizes - skipped)[rows] - 1]
+                inputs = self._numbering[0][batch.inputs[:, : columns.max() + 1]]
+                ids, needed = torch.as_tensor(inputs, device=device), int(np.ptp(columns)) + 1
+                logits = hf_network.logits(self._network, ids, needed)
+                yield batch.rows, logits[lines, columns - inputs.shape[1]]
 
     @cached_property
     def _network(self) -> Any:
         return hf_network.load(self.files[0].parent, "the saved model")
 
     @cached_property
-    def _width(self) -> int:
-        return hf_network.window(self._network, self.window)
+    def _reader(self) -> Prefixes:
+        width = hf_network.window(self._network, self.window)
+        return Prefixes(width, stride=width // 2)
 
     @cached_property
     def _numbering(self) -> tuple[Array, Array]:

@@ -5,7 +5,8 @@
     hₜ = oₜ ⊙ tanh(cₜ)
     P = softmax(Uhₜ + c)
 
-The state carries the whole line so far, and starts afresh with each line.
+The state starts afresh with each line or document, and in a long one with each window of `context`
+tokens.
 """
 
 from typing import TYPE_CHECKING, ClassVar

@@ -1,6 +1,7 @@
 """The torch modules of the neural models, apart from their options so that those need no torch.
 
-Each maps ids to features; the trainer adds the softmax.
+Each maps ids to features; the trainer adds the softmax. For generation, `advance` reads on from a
+state: a list of tensors with one row for each line.
 """
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 
 from lmlab.neural import Dropout
 
+State = list[Tensor]
 _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "gelu": nn.GELU}
 
 
@@ -50,10 +52,16 @@ class LstmNetwork(nn.Module):
             forget.fill_(1.0)
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
-        x = self.dropout(self.embedding(ids))
-        for layer in self.layers:
-            x = self.dropout(layer(x)[0])  # (batch, time, hidden)
-        return x
+        return self.advance(ids, None)[0]
+
+    def advance(self, ids: Tensor, state: State | None) -> tuple[Tensor, State]:
+        x, new_state = self.dropout(self.embedding(ids)), []
+        for index, layer in enumerate(self.layers):
+            memory = state and (state[2 * index][None], state[2 * index + 1][None])
+            x, (h, c) = layer(x, memory)  # (batch, time, hidden)
+            x = self.dropout(x)
+            new_state += [h[0], c[0]]
+        return x, new_state
 
 
 class TransformerNetwork(nn.Module):
@@ -71,14 +79,20 @@ class TransformerNetwork(nn.Module):
         self.embedding = nn.Embedding(vocabulary_size, embed_dim)
         self.positions = nn.Embedding(context, embed_dim)
         self.dropout = Dropout(dropout)
-        self.blocks = nn.Sequential(
-            *(Block(embed_dim, hidden, heads, dropout) for _ in range(layers))
-        )
+        self.blocks = nn.ModuleList(Block(embed_dim, hidden, heads, dropout) for _ in range(layers))
         self.norm = nn.LayerNorm(embed_dim)
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
-        x = self.embedding(ids) + self.positions.weight[: ids.shape[1]]
-        return self.norm(self.blocks(self.dropout(x)))  # (batch, time, embed_dim)
+        return self.advance(ids, None)[0]
+
+    def advance(self, ids: Tensor, state: State | None) -> tuple[Tensor, State]:
+        """The state is each block's keys and values. After one, `ids` is a single token."""
+        read, new_state = state[0].shape[2] if state else 0, []
+        x = self.dropout(self.embedding(ids) + self.positions.weight[read : read + ids.shape[1]])
+        for index, block in enumerate(self.blocks):
+            x, keys_and_values = block(x, state and state[2 * index : 2 * index + 2])
+            new_state += keys_and_values
+        return self.norm(x), new_state  # (batch, time, embed_dim)
 
 
 class Block(nn.Module):
@@ -92,9 +106,12 @@ class Block(nn.Module):
         )
         self.dropout = Dropout(dropout)
 
-    def forward(self, x: Tensor) -> Tensor:  # (batch, time, width)
+    def forward(self, x: Tensor, earlier: State | None) -> tuple[Tensor, State]:
+        # x is (batch, time, width)
         projected = self.attention_in(x).unflatten(2, (3, self.heads, -1))
         q, k, v = projected.permute(2, 0, 3, 1, 4)  # each (batch, heads, time, width ÷ heads)
-        mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        if earlier:
+            k, v = torch.cat([earlier[0], k], 2), torch.cat([earlier[1], v], 2)
+        mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=not earlier)
         x = x + self.dropout(self.attention_out(mixed.transpose(1, 2).flatten(2)))
-        return x + self.dropout(self.feed_forward(x))
+        return x + self.dropout(self.feed_forward(x)), [k, v]

@@ -14,8 +14,8 @@ from lmlab_plugins.tokenizers.subwords import Subwords
 class _Symbols(Subwords):
     """The tokens before any merge, with the id negated where a pre-token begins."""
 
-    def encode_words(self, words: Strings) -> Tokens:
-        return self._encode_lines(words)
+    def encode_chunks(self, chunks: Strings) -> Tokens:
+        return self._encode_lines(chunks)
 
     def _encode_lines(self, lines: Strings) -> Tokens:
         tokens = super()._encode_lines(lines)

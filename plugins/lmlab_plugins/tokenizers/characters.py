@@ -1,6 +1,8 @@
 """The smallest tokens: Unicode characters and UTF-8 bytes."""
 
+import codecs
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -22,15 +24,20 @@ from lmlab import (
     Vocabulary,
 )
 
+_STEP = 1 << 22  # bytes
 
-def _code_points(strings: Strings) -> Array:
-    return np.frombuffer(strings.data.tobytes().decode().encode("utf-32-le"), "<u4")
+
+def _code_points(strings: Strings) -> Iterator[Array]:
+    """Those of all the strings, a few million at a time."""
+    parts = (strings.data[at : at + _STEP].tobytes() for at in range(0, len(strings.data), _STEP))
+    for text in codecs.iterdecode(parts, "utf-8"):
+        yield np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
 def count_characters(text: Text) -> Lexicon:
     counts = np.zeros(sys.maxunicode + 1, np.int64)
-    for batch in text.batches():
-        np.add.at(counts, _code_points(batch.lines), 1)
+    for points in _code_points(text.lines):
+        np.add.at(counts, points, 1)
     return Lexicon(Strings.of(map(chr, np.flatnonzero(counts))), counts[counts > 0])
 
 
@@ -39,17 +46,22 @@ class Characters(FittedTokenizer):
     vocabulary: Vocabulary
 
     def encode(self, text: Text) -> Tokens:
-        lines, points = text.lines, _code_points(text.lines)
-        ids = self._ids[points]
+        lines, unknown = text.lines, []
         later_bytes = np.flatnonzero(~lines.character_starts())
         offsets = lines.offsets - np.searchsorted(later_bytes, lines.offsets)
-        return Tokens(ids, offsets, Strings.of(map(chr, points[ids == UNKNOWN].tolist())))
+        ids, done = np.empty(offsets[-1], np.int32), 0
+        for points in _code_points(lines):
+            ids[done : done + len(points)] = found = self._ids[points]
+            unknown += points[found == UNKNOWN].tolist()
+            done += len(points)
+        return Tokens(ids, offsets, Strings.of(map(chr, unknown)))
 
     @cached_property
     def _ids(self) -> Array:
         """By code point."""
         ids = np.full(sys.maxunicode + 1, UNKNOWN, np.int32)
-        ids[_code_points(self.vocabulary.pieces)] = np.arange(RESERVED, len(self.vocabulary))
+        points = list(map(ord, "".join(self.vocabulary.pieces.texts())))
+        ids[points] = np.arange(RESERVED, len(self.vocabulary))
         return ids
 
 

@@ -16,7 +16,10 @@ from lmlab import Array, Context, InputError, Lexicon, Strings, Text, ragged
 
 Definition = dict[str, Any]
 
-_REPEATS = 256
+NEVER_IN_TEXT = "\r"
+"""Cleaning turns it into a line feed."""
+_BLANK = " \t\n\v\f\r"
+_REPEATS = _CHUNKS_A_LINE = 256
 
 
 @cache
@@ -57,43 +60,43 @@ def train(
     make = trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer
     trainer = make(vocab_size=size, initial_alphabet=list(alphabet), show_progress=False)
     with context.progress(f"training {kind}", None), _threads(context.threads):
-        lines, counted = iter(text), within_words and text.single_spaced
-        if counted:
-            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.lexicon, symbols)
-        elif symbols:
-            lines = _rewritten_pre_tokens(tokenizer.pre_tokenizer, text, symbols)
-        if counted or symbols:
+        lines = iter(text)
+        if within_words:
+            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.chunk_counts(), symbols)
             tokenizer.normalizer = None
-            tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
+            tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit(NEVER_IN_TEXT)
         _interruptibly(lambda: tokenizer.train_from_iterator(lines, trainer))
     return {**definition, "model": json.loads(tokenizer.to_str())["model"]}
 
 
-def _rewritten_pre_tokens(
-    pre_tokenizer: Any, text: Text, symbols: Mapping[int, str]
-) -> Iterator[str]:
-    for line in text:
-        chunks = pre_tokenizer.pre_tokenize_str(f" {line}")
-        yield "\n".join(chunk.translate(symbols) for chunk, _ in chunks)
+def as_lines(chunks: Strings) -> Strings:
+    """The same bytes in longer lines, on which the library is several times faster. Only a word
+    with a space before it goes on a line: any other chunk might merge with the one before."""
+    padded, starts = np.append(chunks.data, np.uint8([32, 32])), chunks.offsets[:-1]
+    is_blank = np.isin(padded[starts + 1], list(_BLANK.encode())) | (chunks.lengths < 2)
+    begins_line = (padded[starts] != 32) | is_blank
+    begins_line[::_CHUNKS_A_LINE] = True
+    return Strings(chunks.data, np.append(starts[begins_line], len(chunks.data)))
 
 
 def _repeated_pre_tokens(
-    pre_tokenizer: Any, lexicon: Lexicon, symbols: Mapping[int, str] | None
+    pre_tokenizer: Any, chunks: Lexicon, symbols: Mapping[int, str] | None
 ) -> Iterator[str]:
     """Trainers take no counts, but repeating a pre-token costs less than finding it again."""
-    counts = iter(lexicon.counts.tolist())
-    for start, stop in ragged.row_ranges(lexicon.types.offsets, 1 << 12):
-        words = lexicon.types.slice(start, stop).prefixed(b" ").data.tobytes().decode()
-        chunks = [chunk for chunk, _ in pre_tokenizer.pre_tokenize_str(words)]
-        rare, count = [], 0
-        for chunk in chunks:
-            count = next(counts) if chunk[0] == chunks[0][0] else count  # a space begins a word
-            if symbols:
-                chunk = chunk.translate(symbols)
+    counts, rare = iter(chunks.counts.tolist()), []
+    for line in as_lines(chunks.types):
+        text = line.decode()
+        for pre_token, (start, _) in pre_tokenizer.pre_tokenize_str(text):
+            if start == 0 or (text[start] == " " and text[start : start + 2].strip(_BLANK)):
+                count = next(counts)  # a chunk begins here
+            ended = (pre_token.translate(symbols) if symbols else pre_token) + NEVER_IN_TEXT
             if count >= _REPEATS:
-                yield from repeat(f"{chunk}\n" * _REPEATS, count // _REPEATS)
-            rare.append(f"{chunk}\n" * (count % _REPEATS))
-        yield "".join(rare)
+                yield from repeat(ended * _REPEATS, count // _REPEATS)
+            rare.append(ended * (count % _REPEATS))
+        if len(rare) >= _CHUNKS_A_LINE:
+            yield "".join(rare)
+            rare.clear()
+    yield "".join(rare)
 
 
 class Encoder:

@@ -77,9 +77,9 @@ class FittedPretrained(lmlab.FittedTokenizer):
     def _encoder(self) -> library.Encoder:
         model: Definition = {**self.definition["model"], "dropout": None}
         if model["type"] == "Unigram":
-            # It lists its special tokens as pieces. With a line break added, they match no line.
+            # It lists its special tokens as pieces. With this added, they match no text.
             model["vocab"] = [
-                [f"{name}\n" if self.ids[index] == UNKNOWN else name, score]
+                [name + library.NEVER_IN_TEXT if self.ids[index] == UNKNOWN else name, score]
                 for index, (name, score) in enumerate(model["vocab"])
             ]
         return library.Encoder({**self.definition, "model": model})

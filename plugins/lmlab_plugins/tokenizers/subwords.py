@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from lmlab import RESERVED, Strings, Text, Tokens, Vocabulary, WordTokenizer, ragged
+from lmlab import RESERVED, ChunkTokenizer, Strings, Text, Tokens, Vocabulary, ragged
 from lmlab_plugins.tokenizers import library
 from lmlab_plugins.tokenizers.library import Definition
 
@@ -24,10 +24,12 @@ VocabSize = Annotated[
 # WordPiece grows with the square of their length or faster.
 _SPACE = r" \t\n\x0B\f\r"
 _LETTERS = r"(?:\p{L}[\p{M}\x{200C}\x{200D}]{0,30}){1,64}"
-_OTHERS = rf" ?(?:\p{{N}}\p{{M}}{{0,30}}){{1,64}}| ?[^{_SPACE}\p{{L}}\p{{N}}]{{1,64}}|[{_SPACE}]"
+# A run of white space stays together, but leaves its last space to the word after it.
+_BLANKS = rf"[{_SPACE}]{{1,64}}?(?= [^{_SPACE}])|[{_SPACE}]{{1,64}}"
+_OTHERS = rf" ?(?:\p{{N}}\p{{M}}{{0,30}}){{1,64}}| ?[^{_SPACE}\p{{L}}\p{{N}}]{{1,64}}|{_BLANKS}"
+_MORE_WORDS = rf"(?: {_LETTERS}){{0,63}}"
 _WITHIN_WORDS = rf" ?{_LETTERS}|{_OTHERS}"
-_ACROSS_WORDS = rf" ?{_LETTERS}(?: {_LETTERS}){{0,63}}|{_OTHERS}"
-_WORDS_A_LINE = 256
+_ACROSS_WORDS = rf" ?{_LETTERS}{_MORE_WORDS}|{_OTHERS}"
 
 
 def define(model: dict[str, Any], byte_level: bool = True, across: bool = False) -> Definition:
@@ -49,34 +51,37 @@ def define(model: dict[str, Any], byte_level: bool = True, across: bool = False)
 
 
 @dataclass(eq=False)
-class Subwords(WordTokenizer):
+class Subwords(ChunkTokenizer):
     """An id is the library's plus `RESERVED`."""
 
     vocabulary: Vocabulary
     definition: Definition
 
     def encode(self, text: Text) -> Tokens:
-        crosses = _ACROSS_WORDS in self._pattern
-        if text.single_spaced and not crosses:
+        if _MORE_WORDS not in self._pattern:
             return super().encode(text)
-        return self._encode_lines(text.lines)
+        filled = text.lines.lengths > 0
+        tokens = self._encode_lines(text.lines.take(filled).prefixed(b" "))
+        return Tokens(tokens.ids, tokens.offsets[ragged.offsets_of(filled)])
+
+    def encode_chunks(self, chunks: Strings) -> Tokens:
+        ids = self._encode_lines(library.as_lines(chunks)).ids
+        starts = ragged.offsets_of(self.vocabulary.pieces.lengths[ids])
+        return Tokens(ids, np.searchsorted(starts, chunks.offsets))
 
     def encode_words(self, words: Strings) -> Tokens:
-        # The library is several times faster on many words a line than on one.
-        spaced = words.prefixed(b" ")
-        bounds = np.append(spaced.offsets[:-1:_WORDS_A_LINE], len(spaced.data))
-        lines = ragged.take_spans(spaced.data, bounds[:-1] + 1, np.diff(bounds) - 1)
-        ids = self._encode_lines(Strings(*lines)).ids
-        starts = ragged.offsets_of(self.vocabulary.pieces.lengths[ids])
-        return Tokens(ids, np.searchsorted(starts, spaced.offsets))
+        if _MORE_WORDS in self._pattern:  # side by side, they might share a token
+            return self._encode_lines(words.prefixed(b" "))
+        return super().encode_words(words)
 
     def _encode_lines(self, lines: Strings) -> Tokens:
+        """The lines as they are, with no space put before them."""
         ids, offsets = self._encoder.ids(lines)
         return Tokens(ids + RESERVED, offsets)
 
     @cached_property
     def _encoder(self) -> library.Encoder:
-        return library.Encoder(self.definition)
+        return library.Encoder({**self.definition, "normalizer": None})
 
     @property
     def _pattern(self) -> str:

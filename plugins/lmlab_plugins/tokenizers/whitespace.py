@@ -8,7 +8,8 @@ from lmlab import RESERVED, Context, Text, Tokenizer, Vocabulary, WholeWords
 
 
 class Whitespace(Tokenizer):
-    """Words. Rare ones become unknown, so that a model learns how often to expect a new word."""
+    """Words. Rare ones become unknown, so that a model learns how often to expect a new word.
+    A line break is a word too. Indentation is lost, so code needs another tokenizer."""
 
     deterministic: ClassVar[bool] = True
 

@@ -28,6 +28,9 @@ class FittedNgram(lmlab.FittedLanguageModel):
     def score(self, tokens: Tokens) -> Array:
         return self.trie.score(tokens, self.context.threads)
 
+    def first_token_needed(self, position: int) -> int:
+        return max(position - self.trie.order, 0)
+
     def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
         if self.trie.rule == "back-off":
             return super().mass(tokens, members, at)

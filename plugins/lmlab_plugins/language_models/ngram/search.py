@@ -14,6 +14,7 @@ M = TypeVar("M", bound=FittedLanguageModel)
 
 TOO_LITTLE_TEXT = 3
 """The order where no line can be held out."""
+_LONG = 200  # tokens in a document
 _GAIN = 2e-4  # the share of the loss that a higher order must save
 _PATIENCE = 4  # characters of further context that are tried after the last gain
 _PREDICTIONS = 1 << 18  # of valid; more would not change the choice
@@ -48,8 +49,12 @@ def sample(valid: Tokens) -> Tokens:
 
 
 def hold_out(train: Tokens) -> tuple[Tokens, Tokens]:
-    """95% and 5% of the lines, with all copies of a line on one side."""
+    """95% and 5% of the lines, with all copies of a line on one side. Of a few long documents,
+    the last 5% of the tokens."""
     bounds = train.offsets * train.ids.itemsize
     data = np.ascontiguousarray(train.ids).view(np.uint8)
     held = hash_spans(data, bounds[:-1], bounds[1:]) % 20 == 0
+    if (held.all() or not held.any()) and train.predictions > _LONG * len(train):
+        cut = train.predictions * 19 // 20
+        return train.excerpt(0, cut), train.excerpt(cut, train.predictions)
     return train.take(~held), train.take(held)

@@ -1,0 +1,1 @@
+"""A cache language model: a model of the document so far."""
