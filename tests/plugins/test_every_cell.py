@@ -8,7 +8,7 @@ from installing import own_local_components
 
 # Written out, so that the test does not ask the components what they can do.
 NEURAL = {"fixed-window", "lstm", "transformer"}
-SCORERS = NEURAL | {"ngram", "arpa", "hf", "oracle"}
+SCORERS = NEURAL | {"ngram", "cache", "arpa", "hf", "oracle"}
 EMBEDDERS = NEURAL | {"one-hot", "cbow", "skipgram", "fasttext", "vectors"}
 WORDS = {"whitespace", "one-hot"}
 FITS = {
