@@ -3,6 +3,7 @@
 import json
 import logging
 
+import numpy as np
 import pytest
 import tokenizers
 import torch
@@ -115,6 +116,9 @@ def test_other_architectures(save, make):
     model = lmlab.fit(SMALL, model=save(network))
     assert model.fitted.summary()["context_tokens"] == 16
     assert model.score([LINE, LINE * 5])[0] == direct(network, START, END)
+    step, contexts = model.fitted.stepper(), model.encode(LINE * 2).contexts()
+    stepped = [step(contexts.select([at]), np.array([0]))[0] for at in range(len(contexts))]
+    assert np.array(stepped) == pytest.approx(model.fitted.next_probabilities(contexts), abs=1e-6)
 
 
 def t5():

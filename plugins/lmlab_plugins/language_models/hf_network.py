@@ -60,17 +60,21 @@ def advance(network: Any, ids: torch.Tensor, state: Any, kept: Array) -> tuple[t
     lines, cache = state or (0, None)
     if len(kept) < lines:
         cache.reorder_cache(torch.as_tensor(kept, device=ids.device))
-    earlier = {"past_key_values": cache} if state else {}
-    output = _forward(network, ids, 1, use_cache=True, **earlier)
-    cache = getattr(output, "past_key_values", None)
+    name = "cache" if _takes(network, "cache") else "past_key_values"  # in earlier versions
+    output = _forward(network, ids, 1, use_cache=True, **({name: cache} if state else {}))
+    cache = getattr(output, name, None)
     return output.logits[:, -1], (len(ids), cache) if hasattr(cache, "reorder_cache") else None
 
 
 def _forward(network: Any, ids: torch.Tensor, needed: int, **options: Any) -> Any:
-    if "logits_to_keep" in inspect.signature(network.forward).parameters:
+    if _takes(network, "logits_to_keep"):
         options["logits_to_keep"] = needed
     with quiet(), torch.no_grad():
         return network(input_ids=ids, **options)
+
+
+def _takes(network: Any, argument: str) -> bool:
+    return argument in inspect.signature(network.forward).parameters
 
 
 def require_causal(network: Any, ids: list[int], name: str) -> None:
