@@ -172,7 +172,7 @@ class _WordCounter(_Counter):
             ids.append(self.count(part.data, starts, stops))
             lengths[rows] += np.diff(offsets)
             white += len(part.data) - (stops.sum() - starts.sum())
-            spaces += np.count_nonzero(part.data == 32)
+            spaces += int(np.count_nonzero(part.data == 32))
             self.single_spaced &= not (part.data == 10).any()
         self.single_spaced &= bool(lengths.sum() - np.count_nonzero(lengths) == white == spaces)
         return np.concatenate(ids), ragged.offsets_of(lengths)

@@ -40,7 +40,8 @@ class Ratio:
     def bootstrap(self, groups: Array | None = None) -> Bootstrap:
         """`groups` numbers the rows of the text, and those of one number are resampled together.
         It is ignored unless there is one item for each row."""
-        tops, size = np.asarray(self.numerators, np.float64), len(self.numerators)
+        tops: Array = np.asarray(self.numerators, np.float64)
+        size = len(tops)
         plain = self.denominators is None and not self.exponential
         is_share = plain and bool(np.isin(tops, (0, 0.5, 1)).all())
         bottoms = np.ones(size) if self.denominators is None else self.denominators

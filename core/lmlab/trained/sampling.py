@@ -46,7 +46,7 @@ class Sampling(BaseModel):
                 ids = np.pad(ids, ((0, 0), (0, length + 1)))
             starts = active * ids.shape[1]
             rows = step(Contexts(ids.ravel(), starts, starts + length), kept)
-            for line, probabilities in zip(active, rows, strict=True):
+            for line, probabilities in zip(active.tolist(), rows, strict=True):
                 ids[line, length] = self.draw(probabilities, rngs[line])
             goes_on = ids[active, length] != END
             lengths[active[~goes_on]] = length

@@ -52,7 +52,7 @@ def in_runs(model: FittedLanguageModel, speller: Speller, tokens: Tokens) -> Ite
         if predicted.shape != targets.shape:
             raise ValueError("score() must give one value for each token and each line's end")
         is_unknown, spelling = targets == UNKNOWN, np.zeros(len(targets))
-        stop = min(spelled + np.count_nonzero(is_unknown), len(tokens.unknown))
+        stop = min(spelled + int(is_unknown.sum()), len(tokens.unknown))
         unknown, spelled = tokens.unknown.slice(spelled, stop), stop
         if len(unknown):
             spelling[is_unknown] = speller.score(unknown)

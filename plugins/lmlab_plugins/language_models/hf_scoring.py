@@ -53,7 +53,7 @@ class FittedHf(lmlab.FittedLanguageModel):
     def next_probabilities(self, contexts: Contexts) -> Array:
         probabilities = np.zeros((len(contexts), len(self._numbering[0])))
         for rows, logits in self._logits(contexts):
-            probabilities[rows] = self._distributions(logits)
+            probabilities[rows] = self._probabilities(logits)
         return probabilities
 
     def stepper(self) -> Stepper:
@@ -61,7 +61,7 @@ class FittedHf(lmlab.FittedLanguageModel):
             with computing(self._network, self.context) as device:
                 theirs = torch.as_tensor(self._numbering[0][ids], device=device)
                 logits, state = hf_network.advance(self._network, theirs, state, kept)
-                return self._distributions(logits), state
+                return self._probabilities(logits), state
 
         return stepper(self._reader, advance)
 
@@ -89,7 +89,7 @@ class FittedHf(lmlab.FittedLanguageModel):
             masses[rows] = (logits.softmax(1) @ logits.new_tensor(mask)).cpu().numpy()
         return masses
 
-    def _distributions(self, logits: torch.Tensor) -> Array:
+    def _probabilities(self, logits: torch.Tensor) -> Array:
         """By lmlab's ids."""
         theirs, others = self._numbering
         found = logits.cpu().double().softmax(1).numpy()  # MPS has no float64

@@ -72,7 +72,7 @@ def train(
 def as_lines(chunks: Strings) -> Strings:
     """The same bytes in longer lines, on which the library is several times faster. Only a word
     with a space before it goes on a line: any other chunk might merge with the one before."""
-    padded, starts = np.append(chunks.data, np.uint8([32, 32])), chunks.offsets[:-1]
+    padded, starts = np.append(chunks.data, np.full(2, 32, np.uint8)), chunks.offsets[:-1]
     is_blank = np.isin(padded[starts + 1], list(_BLANK.encode())) | (chunks.lengths < 2)
     begins_line = (padded[starts] != 32) | is_blank
     begins_line[::_CHUNKS_A_LINE] = True
