@@ -1,6 +1,6 @@
 """Documents: source code, long rows, sliding windows and generation, each beside its peer.
 
-The pretrained parts download distilgpt2. `windows` reads the first 100,000 characters of
+The pretrained parts download distilgpt2. `windows` reads the first 50,000 characters of
 WikiText-2's test split, and `all_windows` all of it, which takes most of an hour.
 """
 
@@ -76,14 +76,17 @@ def generation(bench):
         print(f"lmlab: {len(steps)} tokens in {ours:.2f} s; transformers: 200 in {theirs:.2f} s")
 
 
-def windows(bench, characters=100_000):
+def windows(bench, characters=50_000):
     """distilgpt2's total on one document, and that of a plain loop over windows."""
     import torch
     import transformers
 
     torch.set_num_threads(1)
-    whole = gzip.decompress((bench.data / "documents/wikitext2-raw-test.txt.gz").read_bytes())
-    text, path = whole.decode()[:characters].removesuffix("\n"), bench.folder / "wikitext.txt"
+    with gzip.open(
+        bench.data / "documents/wikitext2-raw-test.txt.gz", "rt", encoding="utf-8"
+    ) as file:
+        text = file.read(characters).removesuffix("\n")  # its Windows line ends are now line feeds
+    path = bench.folder / "wikitext.txt"
     path.write_text(text, encoding="utf-8")
     model = lmlab.fit("toy", model=f"hf:name={GPT}", threads=1, workspace=bench.workspace)
     corpus = f"{path}:documents=files"
