@@ -1,10 +1,12 @@
 """Documents: source code, long rows, sliding windows and generation, each beside its peer.
 
 The pretrained parts download distilgpt2. `windows` reads the first 50,000 characters of
-WikiText-2's test split, and `all_windows` all of it, which takes most of an hour.
+WikiText-2's test split, and `all_windows` all of it, which takes most of an hour and runs only
+when it is named.
 """
 
 import gzip
+import sys
 import sysconfig
 import time
 from pathlib import Path
@@ -110,4 +112,5 @@ def all_windows(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, code, long_line, generation, windows, all_windows)
+    slow = [all_windows] if "all_windows" in sys.argv else []
+    main(__doc__, code, long_line, generation, windows, *slow)
