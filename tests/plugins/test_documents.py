@@ -173,7 +173,7 @@ def test_generation_with_a_state_gives_the_distributions_of_scoring(model):
 def test_generation_reads_each_token_a_few_times_at_most(model):
     network = getattr(model.fitted, "predictor", None) or getattr(model.fitted, "_network", None)
     if network is None or "fixed-window" in model.config.labels["model"]:
-        return
+        pytest.skip("it has no state to keep")
     read, table = [], next(m for m in network.modules() if isinstance(m, torch.nn.Embedding))
     step, ids = model.fitted.stepper(), np.arange(3, 103, dtype=np.int32)
     with table.register_forward_hook(lambda _, inputs, __: read.append(inputs[0].numel())):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,16 +43,16 @@ class FadingCounts(Stored):
 
     def mixed(self, contexts: Contexts, base: Array, weights: Array) -> Array:
         """(contexts, vocabulary): the whole distributions, from those of P₀."""
-        mixed, lengths, spans = (
-            np.array(base, np.float64),
-            np.array(self.lengths),
-            np.array(self.spans),
-        )
-        by_count = np.reshape(weights[1:], (len(lengths), len(spans)))
-        fading = np.exp(-np.arange(1, self.horizon + 1) / spans[:, None])
+        mixed, lengths = np.array(base, np.float64), np.array(self.lengths)
+        by_count = np.reshape(weights[1:], (len(lengths), len(self.spans)))
         for row, ids in zip(mixed, contexts, strict=True):
-            _add_cache(ids[-self.horizon :], lengths, fading, weights[0], by_count, row)
+            _add_cache(ids[-self.horizon :], lengths, self._fading, weights[0], by_count, row)
         return mixed
+
+    @cached_property
+    def _fading(self) -> Array:
+        """(spans, horizon): what an occurrence counts for, from one token back."""
+        return np.exp(-np.arange(1, self.horizon + 1) / np.array(self.spans)[:, None])
 
 
 def _numbered(ids: Array, starts: Array, stops: Array) -> Array:

@@ -9,7 +9,7 @@ exp(−d ÷ span). Each k is one length of c and one span, and the weights λ ar
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -70,7 +70,7 @@ class FittedCache(FittedLanguageModel):
     def summary(self) -> dict[str, Any]:
         """The base's, but for its context: the cache reaches further."""
         facts = {k: v for k, v in self.base.summary().items() if k != "context_tokens"}
-        return facts | {"cache": {**vars(self.counts), "weights": self.weights.tolist()}}
+        return facts | {"cache": {**asdict(self.counts), "weights": self.weights.tolist()}}
 
     def save(self, folder: Path) -> None:
         save_in(folder / "base", self.base)
