@@ -36,7 +36,9 @@ MUST_PASS = {
         **dict.fromkeys(["cbow", "skipgram", "fasttext"], VECTORS),
     },
     "language-model": {
-        **dict.fromkeys(["ngram", "arpa", "hf", "oracle"], f"{FITTED} {PREDICTS} deterministic"),
+        **dict.fromkeys(
+            ["ngram", "cache", "arpa", "hf", "oracle"], f"{FITTED} {PREDICTS} deterministic"
+        ),
         **dict.fromkeys(["fixed-window", "lstm", "transformer"], f"{VECTORS} {PREDICTS}"),
         "per-class": f"{FITTED} class-scores",
     },

@@ -65,10 +65,9 @@ def by_line(runs: Iterable[Run], lines: int) -> Array:
     """The log-probability of each line."""
     sums = np.zeros(lines)
     for run in runs:
-        first = run.lines[0]
-        sums[first : run.lines[-1] + 1] += np.bincount(
-            run.lines - first, run.predicted + run.spelling
-        )
+        first, last = run.lines[[0, -1]]
+        offsets = np.searchsorted(run.lines, np.arange(first, last + 2))
+        sums[first : last + 1] += ragged.row_sums(run.predicted + run.spelling, offsets)
     return sums
 
 
