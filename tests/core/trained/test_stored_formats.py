@@ -33,10 +33,15 @@ RECIPES = {
     "skipgram": ("whitespace", "skipgram:dim=4"),
     "fasttext": ("whitespace", "fasttext:dim=4:buckets=50"),
     "vectors": ("whitespace", "vectors:path=vectors.txt"),
+    "documents": ("bpe:vocab_size=270", "ngram+cache"),
 }
+SINCE_FORMAT_2 = {"documents"}
+DOCUMENT = "the old dog runs\n    the zebra near the 猫 sleep"
 
 
 def behaviour(model):
+    if model.takes_documents:
+        return model.score([DOCUMENT, *LINES])
     if "line scores" in model.offers:
         return model.score(LINES[:1] if model.config.labels["model"] == "oracle" else LINES)
     if "class scores" in model.offers:
@@ -46,7 +51,7 @@ def behaviour(model):
 
 @pytest.fixture(scope="module", params=sorted(FIXTURES.glob("format-*")), ids=lambda p: p.name)
 def release(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
+    folder = tmp_path_factory.mktemp(request.param.name, numbered=True)
     with tarfile.open(request.param / "models.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
@@ -54,6 +59,8 @@ def release(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_saved_model_opens_and_behaves_as_it_did(release, name):
+    if name in SINCE_FORMAT_2 and release.name.startswith("format-1"):
+        pytest.skip("format 1 had no such model")
     expected = np.load(release / f"{name}.npy")
     assert behaviour(lmlab.load(release / name)) == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
@@ -79,9 +86,13 @@ def write(target):
         sizes = {"n_positions": 16, "n_embd": 4, "n_layer": 1, "n_head": 1, "vocab_size": 268}
         config = transformers.GPT2Config(**sizes, bos_token_id=267, eos_token_id=267)
         transformers.GPT2LMHeadModel(config).save_pretrained(".")
+        Path("files").mkdir()
+        for split, copies in {"train": 40, "valid": 3}.items():
+            Path(f"files/{split}.txt").write_text(f"{DOCUMENT}\n" * copies, encoding="utf-8")
         with tarfile.open(target / "models.tar.xz", "w:xz") as archive:
             for name, specs in RECIPES.items():
-                model = lmlab.fit(corpus, *specs, threads=1)
+                source = "files/:documents=files" if name == "documents" else corpus
+                model = lmlab.fit(source, *specs, threads=1)
                 model.save(name)
                 np.save(f"{name}.npy", behaviour(model))
                 archive.add(name)
