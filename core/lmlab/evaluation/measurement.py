@@ -102,7 +102,7 @@ def _model_facts(trial: Trial) -> dict[str, Any]:
     return facts
 
 
-def _in_view(tokens: Tokens, reach: int) -> float:
+def _in_view(tokens: Tokens, reach: float) -> float:
     """The mean number of tokens that a prediction sees, which a line's start cuts short."""
     full = np.minimum(tokens.lengths, reach)
     return (full * (full + 1) / 2 + (tokens.lengths - full) * reach).sum() / tokens.predictions

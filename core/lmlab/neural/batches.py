@@ -31,6 +31,8 @@ class Reader(ABC):
 
     length: int
     """The most tokens that a prediction sees."""
+    oldest_share: float = 1
+    """How much of the oldest of them the network reads."""
 
     @abstractmethod
     def batches(
@@ -51,6 +53,7 @@ class Windows(Reader):
     """
 
     length: int
+    oldest_share: float = 1
 
     def first_token_needed(self, position: int) -> int:
         return max(position - self.length, 0)

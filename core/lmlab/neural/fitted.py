@@ -53,9 +53,10 @@ class FittedNetwork(FittedLanguageModel):
         return table[self.predictor.clusters.ranks]
 
     def summary(self) -> dict[str, Any]:
+        reader = self.predictor.reader
         return {
             "parameters": self.predictor.size,
-            "context_tokens": self.predictor.reader.length,
+            "context_tokens": round(reader.length - 1 + reader.oldest_share, 2),
             **self.facts,
         }
 

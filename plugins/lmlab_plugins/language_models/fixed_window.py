@@ -9,7 +9,7 @@ before the window can matter.
 """
 
 import math
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -25,17 +25,20 @@ from lmlab.neural import (
 if TYPE_CHECKING:
     from torch import nn
 
+_WINDOW_CHARACTERS = 22
+
 
 class FixedWindow(NeuralLanguageModel):
     """A feed-forward network over the embeddings of the last few tokens."""
 
     base_rate: ClassVar[float] = 0.015  # much lower, and weight decay keeps tanh linear
 
-    window: int | None = Field(
+    window: int | float | None = Field(
         None,
         ge=1,
         le=256,
-        description="The tokens that a prediction sees; by default 22 characters' worth.",
+        description="The tokens that a prediction sees; by default 22 characters' worth. With 4.5, "
+        "it sees half of the fifth token's embedding.",
     )
     embed_dim: EmbedDim = None
     hidden: int | None = Field(None, ge=1, le=16_384, description="Units in the hidden layer.")
@@ -46,8 +49,10 @@ class FixedWindow(NeuralLanguageModel):
     direct: bool = Field(False, description="Also connect the embeddings to the softmax directly.")
     clip: Clip = 0.0
 
-    def lengths(self) -> dict[str, int]:
-        return {"window": 22}
+    def for_text(self, characters: int, tokens: int, lines: int) -> Self:
+        # With whole tokens, the network would change in a jump at some sizes of vocabulary.
+        window = max(round(_WINDOW_CHARACTERS * tokens / characters, 2), 1)
+        return super().for_text(characters, tokens, lines).with_defaults({"window": window})
 
     def widths(self, size: int) -> dict[str, int]:
         # A long window gets narrower embeddings, or they would leave nothing for the hidden layer.
@@ -55,7 +60,7 @@ class FixedWindow(NeuralLanguageModel):
 
     def reader(self) -> Reader:
         assert self.window
-        return Windows(self.window)
+        return Windows(math.ceil(self.window), self.window % 1 or 1)
 
     def network(self, vocabulary_size: int) -> "nn.Module":
         from lmlab_plugins.language_models.networks import FixedWindowNetwork

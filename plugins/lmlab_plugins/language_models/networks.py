@@ -17,7 +17,7 @@ class FixedWindowNetwork(nn.Module):
     def __init__(
         self,
         vocabulary_size: int,
-        window: int,
+        window: float,
         embed_dim: int,
         hidden: int,
         activation: str,
@@ -26,13 +26,16 @@ class FixedWindowNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.embedding = nn.Embedding(vocabulary_size, embed_dim)
-        self.hidden = nn.Linear(window * embed_dim, hidden)
+        self.hidden = nn.Linear(round(window * embed_dim), hidden)
         self.activation = _ACTIVATIONS[activation]()
         self.dropout = Dropout(dropout)
         self.direct = direct
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, window)
-        x = self.dropout(self.embedding(ids).flatten(1))  # (batch, window · embed_dim)
+        x = self.embedding(ids).flatten(1)
+        if x.shape[1] > self.hidden.in_features:  # the window holds part of its oldest token
+            x = x[:, -self.hidden.in_features :]
+        x = self.dropout(x)  # (batch, window · embed_dim)
         h = self.dropout(self.activation(self.hidden(x)))  # (batch, hidden)
         return torch.cat([h, x], 1) if self.direct else h  # Uh + Dx = [U D][h x]
 

@@ -116,3 +116,13 @@ def test_one_more_token_never_moves_the_clusters_of_the_others():
 def test_a_network_too_large_for_memory_is_refused_before_it_is_made(model):
     with pytest.raises(lmlab.InputError, match=r"needs at least .* --memory allows 1.0 GB"):
         model.fit(zipf_data(), Context(memory=1 << 30))
+
+
+def test_the_default_window_does_not_jump_at_half_a_token():
+    def inputs(tokens):
+        model = FixedWindow(embed_dim=40, hidden=4).for_text(2200, tokens, 0)
+        network = model.network(9)
+        assert network(torch.zeros((1, model.reader().length), dtype=torch.int64)).shape == (1, 4)
+        return network.hidden.in_features
+
+    assert [inputs(tokens) for tokens in (799, 800, 801, 849, 851)] == [320, 320, 320, 340, 340]
