@@ -1,6 +1,7 @@
 """What a model's `fit` returns: vectors, class scores or probabilities."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,16 @@ from lmlab.data.vocabulary import Vocabulary
 Stepper = Callable[[Contexts, Array], Array]
 """`next_probabilities` for lines that are being generated, all of one length. From the second call
 on, each context is one of the last call's with one more token, and the array says which."""
+
+
+@dataclass(frozen=True)
+class Stateless:
+    """The stepper of a model that reads each context anew, so lines can be batched in any way."""
+
+    next_probabilities: Callable[[Contexts], Array]
+
+    def __call__(self, contexts: Contexts, kept: Array) -> Array:
+        return self.next_probabilities(contexts)
 
 
 def _used_context(model: "FittedModel") -> Context:
@@ -136,7 +147,7 @@ class FittedLanguageModel(FittedModel):
 
     def stepper(self) -> Stepper:
         """Override it to keep a state from token to token, so that none is read twice."""
-        return lambda contexts, _: self.next_probabilities(contexts)
+        return Stateless(self.next_probabilities)
 
     def first_token_needed(self, position: int) -> int | None:
         """How many tokens could be cut from a line's beginning, with no change in the scores from

@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lmlab.arrays.kernels import Array
 from lmlab.base.errors import LmlabError
-from lmlab.components.fitted_models import Stepper
+from lmlab.components.fitted_models import Stateless, Stepper
 from lmlab.data.tokens import END, Contexts
 
 _CELLS = 1 << 18  # probabilities in one batch of distributions
+_STATELESS_LINES = 1024  # they advance together, so that batches stay full as lines end
 _STRIDE = 256
 
 
@@ -31,23 +32,26 @@ class Sampling(BaseModel):
     ) -> list[list[int]]:
         """For each generator, the ids that follow `prompt`, without the end."""
         room = max(_CELLS // vocabulary_size, 1)
-        batches = (rngs[first : first + room] for first in range(0, len(rngs), room))
-        return [ids for batch in batches for ids in self._together(new_stepper(), prompt, batch)]
+        size = max(room, _STATELESS_LINES) if isinstance(new_stepper(), Stateless) else room
+        groups = (rngs[first : first + size] for first in range(0, len(rngs), size))
+        return [ids for g in groups for ids in self._together(new_stepper(), prompt, g, room)]
 
     def _together(
-        self, step: Stepper, prompt: Sequence[int], rngs: Sequence[np.random.Generator]
+        self, step: Stepper, prompt: Sequence[int], rngs: Sequence[np.random.Generator], room: int
     ) -> list[list[int]]:
-        """Lines that each get one more token at every step, until they end."""
+        """Lines that each get one more token at every step, until they end. The model gets at
+        most `room` of them at once."""
         ids = np.tile(np.array(prompt, np.int32), (len(rngs), 1))
         active = kept = np.arange(len(rngs))
         lengths = np.full(len(rngs), len(prompt) + self.max_tokens)
         for length in range(len(prompt), len(prompt) + self.max_tokens):
             if length == ids.shape[1]:
                 ids = np.pad(ids, ((0, 0), (0, length + 1)))
-            starts = active * ids.shape[1]
-            rows = step(Contexts(ids.ravel(), starts, starts + length), kept)
-            for line, probabilities in zip(active.tolist(), rows, strict=True):
-                ids[line, length] = self.draw(probabilities, rngs[line])
+            for batch in np.split(active, range(room, len(active), room)):
+                starts = batch * ids.shape[1]
+                rows = step(Contexts(ids.ravel(), starts, starts + length), kept)
+                for line, probabilities in zip(batch.tolist(), rows, strict=True):
+                    ids[line, length] = self.draw(probabilities, rngs[line])
             goes_on = ids[active, length] != END
             lengths[active[~goes_on]] = length
             active, kept = active[goes_on], np.flatnonzero(goes_on)

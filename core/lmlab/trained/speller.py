@@ -14,7 +14,7 @@ from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
-from lmlab.components.fitted_models import Stepper
+from lmlab.components.fitted_models import Stateless, Stepper
 from lmlab.data.tokens import END, Tokens
 from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained.sampling import Sampling
@@ -51,7 +51,7 @@ class Speller(Stored):
         return [bytes(token - FIRST_BYTE for token in ids) for ids in drawn]
 
     def _stepper(self) -> Stepper:
-        return lambda contexts, _: self.trie.next_probabilities(contexts)
+        return Stateless(self.trie.next_probabilities)
 
 
 def _as_bytes(pieces: Strings) -> Tokens:
