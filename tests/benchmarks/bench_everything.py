@@ -17,7 +17,8 @@ from lmlab.data import read_lines
 SMALL = "toy:train=2000:valid=200"
 TOKENIZERS = ["whitespace", "char", "byte", "one-hot", "bpe", "unigram", "wordpiece"]
 TOKENIZERS += ["bpe:dropout=0.1", "pretrained:name=openai-community/gpt2"]
-NGRAMS = [f"ngram:smoothing={name}" for name in ("kneser-ney", "witten-bell", "interpolated")]
+TRIGRAM = "ngram:order=3"
+NGRAMS = [f"{TRIGRAM}:smoothing={name}" for name in ("kneser-ney", "witten-bell", "interpolated")]
 
 
 def head(*cells):
@@ -38,7 +39,7 @@ def components(bench):
     data, german, sst2 = bench.data, bench.plain("german"), bench.data / "classify/sst2"
     similarity = f"similarity:data={data / 'wordsim/simlex999.txt'}"
     # name: (the large corpus, tokenizer, model, evaluator)
-    cells = {name: (german, name, "ngram", "perplexity") for name in TOKENIZERS}
+    cells = {name: (german, name, TRIGRAM, "perplexity") for name in TOKENIZERS}
     cells |= {name: (german, "whitespace", name, "perplexity") for name in NGRAMS}
     for name in "fixed-window", "lstm", "transformer":
         cells[f"{name}:epochs=1"] = (
@@ -57,11 +58,11 @@ def components(bench):
         "cbow",
         f"analogy:data={data / 'wordsim/questions-words.txt'}",
     )
-    cells["pairs"] = (german, "whitespace", "ngram", f"pairs:data={data / 'blimp'}")
-    cells["agreement"] = ("toy", "whitespace", "ngram", "agreement")
+    cells["pairs"] = (german, "whitespace", TRIGRAM, f"pairs:data={data / 'blimp'}")
+    cells["agreement"] = ("toy", "whitespace", TRIGRAM, "agreement")
     gold = f"morphology:data={data / 'morphology/eng.tsv.gz'}"
     for name in "breakdown", "token-stats", gold:
-        cells[name.partition(":")[0]] = (german, "bpe", "ngram", name)
+        cells[name.partition(":")[0]] = (german, "bpe", TRIGRAM, name)
     head("Component", "Small: command", "API", "Large: command", "API")
     for name, (corpus, *specs) in cells.items():
         lmlab.run("toy:train=50", *specs, workspace=bench.workspace)  # imports and compiles
@@ -117,7 +118,7 @@ def commands(bench):
 def first_run(bench):
     """The README's first command, with no kernel compiled."""
     readme = ["run", "-t", "whitespace", "-t", "char", "-t", "bpe:vocab_size=300,500"]
-    readme += ["-m", "ngram:order=5", "-m", "oracle", "-e", "perplexity"]
+    readme += ["-m", "ngram", "-m", "oracle", "-e", "perplexity"]
     cold = bench.lmlab(*readme, env={"NUMBA_CACHE_DIR": str(bench.folder / "numba")})
     print(f"\nThe README's command: {cold} the first time; later {bench.lmlab(*readme)}")
 
