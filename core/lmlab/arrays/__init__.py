@@ -1,7 +1,7 @@
 """Ragged arrays, kernels and saving. The names here are public, for plugins that need speed."""
 
 from lmlab.arrays.arrayfile import ArrayFile
-from lmlab.arrays.interning import Interner, hash_spans
+from lmlab.arrays.interning import Interner, hash_spans, hash_strings
 from lmlab.arrays.kernels import Kernel, prefetch, thread_map
 from lmlab.arrays.stored import save_in
 from lmlab.arrays.strings import escape, unescape
@@ -12,6 +12,7 @@ __all__ = [
     "Kernel",
     "escape",
     "hash_spans",
+    "hash_strings",
     "prefetch",
     "save_in",
     "thread_map",

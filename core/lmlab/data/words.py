@@ -10,8 +10,6 @@ from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array, kernel
 from lmlab.arrays.strings import Strings
 
-LINE_BREAK = b"\n"
-"""Inside a document it is a word of its own."""
 _PORTION = 1 << 22  # bytes
 _WORD_END = re.compile(rb"\S\s")
 
@@ -47,7 +45,8 @@ def word_end(data: Array, start: int, stop: int) -> int:
 
 
 def find_words(lines: Strings) -> tuple[Array, Array, Array]:
-    """The start and stop of each word in `lines.data`, and the words' offsets by line."""
+    """The start and stop of each word in `lines.data`, and the words' offsets by line.
+    Inside a document, a line break is a word of its own."""
     most = (len(lines.data) + len(lines)) // 2 + np.count_nonzero(lines.data == 10) + 1
     starts, stops = np.empty(most, np.int64), np.empty(most, np.int64)
     offsets = np.zeros(len(lines) + 1, np.int64)

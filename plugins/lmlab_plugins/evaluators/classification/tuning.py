@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from lmlab import Array, Matrix, Strings
-from lmlab.arrays import hash_spans
+from lmlab.arrays import hash_strings
 from lmlab_plugins.evaluators.classification import logistic, naive_bayes
 from lmlab_plugins.evaluators.classification.linear import Classifier
 
@@ -46,7 +46,7 @@ def fit_tuned(
 def folds(texts: Strings, labels: Array) -> list[Fold]:
     """They come from the text, so every tokenizer gets the same. Each has a like share of every
     label. The copies of a text are held out together, and scored once."""
-    hashes = hash_spans(texts.data, texts.offsets[:-1], texts.offsets[1:])
+    hashes = hash_strings(texts)
     _, first_rows, text_of_row = np.unique(hashes, return_index=True, return_inverse=True)
     # One text of each label is never held out, so that every fit knows every label.
     always_fitted = text_of_row[np.unique(labels, return_index=True)[1]]
