@@ -48,6 +48,7 @@ _COMPONENTS = {
         "evaluators",
         [
             ("perplexity", "perplexity:Perplexity", "Bits per byte and perplexity"),
+            ("marginal", "marginal:Marginal", "Bits per byte over all tokenizations"),
             ("breakdown", "breakdown:Breakdown", "Bits per byte by word frequency and length"),
             ("agreement", "agreement:Agreement", "Subject-verb agreement across modifiers"),
             ("pairs", "pairs:Pairs", "Minimal pairs, such as BLiMP's"),

@@ -45,6 +45,7 @@ MUST_PASS = {
     "evaluator": {
         **dict.fromkeys(["perplexity", "breakdown", "agreement"], f"{EVALUATES} known-answers"),
         **dict.fromkeys(["pairs", "token-stats", "morphology"], f"{EVALUATES} known-answers"),
+        "marginal": f"{EVALUATES} known-answers",
         **dict.fromkeys(["classify", "similarity", "analogy"], EVALUATES),
     },
     "exporter": dict.fromkeys(

@@ -128,6 +128,16 @@ def test_token_stats(corpus, tmp_path):
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("tokenizer", "tokens", "split"), [("byte", 7, 5), ("char", 4, 0)])
+def test_characters_and_the_tokens_that_split_them(corpus, tokenizer, tokens, split):
+    folder = corpus(train=["a"], valid=["é 猫", "b"])
+    found = one_row(folder, tokenizer, None, "token-stats")["metrics"]
+    assert found["characters_per_token"] == pytest.approx(4 / tokens)
+    assert found["split_character_rate"] == pytest.approx(split / tokens)
+    found = one_row(folder, tokenizer, "ngram:order=1")["metrics"]
+    assert found["bits_per_character"] * 6 == pytest.approx(found["bits_per_byte"] * 9)
+
+
 def test_a_parallel_row_that_is_blank_in_one_language_is_dropped_in_all(corpus, tmp_path):
     (tmp_path / "texts").mkdir()
     (tmp_path / "texts/aa.txt").write_text("a\nlong line\nb\nc\n\n")

@@ -14,10 +14,12 @@ from lmlab.base.context import Context
 from lmlab.base.errors import LmlabError, Unfit
 from lmlab.data.tokens import END, UNKNOWN, Contexts, Tokens
 from lmlab.data.vocabulary import Vocabulary
+from lmlab.trie.model import Trie
 
 Stepper = Callable[[Contexts, Array], Array]
 """`next_probabilities` for lines that are being generated, all of one length. From the second call
-on, each context is one of the last call's with one more token, and the array says which."""
+on, each context is one of the last call's with one more token, and the array says which. A
+context may go on in several ways, or in none."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,11 @@ class FittedLanguageModel(FittedModel):
     def stepper(self) -> Stepper:
         """Override it to keep a state from token to token, so that none is read twice."""
         return Stateless(self.next_probabilities)
+
+    def as_trie(self) -> Trie | None:
+        """The trie whose probabilities are this model's, if there is one. With it, sums over
+        tokenizations are exact."""
+        return None
 
     def first_token_needed(self, position: int) -> int | None:
         """How many tokens could be cut from a line's beginning, with no change in the scores from

@@ -92,7 +92,7 @@ class Predictor(nn.Module):
     def advance(self, ids: Array, state: Any, kept: Array) -> tuple[Array, Any]:
         """A `stepping.Advance`, for a network that has an `advance` method."""
         network: Any = self.eval().network
-        if state is not None and len(kept) < len(state[0]):
+        if state is not None and not np.array_equal(kept, np.arange(len(state[0]))):
             state = [tensor[torch.as_tensor(kept, device=self.device)] for tensor in state]
         inputs = torch.as_tensor(self.clusters.ranks[ids], device=self.device)
         features, state = network.advance(inputs, state)

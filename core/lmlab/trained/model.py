@@ -30,6 +30,7 @@ from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained import lost_text, model_folder, scoring
 from lmlab.trained.config import Config
+from lmlab.trained.marginal import Marginals, SortedPieces, of_lines
 from lmlab.trained.reading import Reading
 from lmlab.trained.sampling import Sampling
 from lmlab.trained.speller import Speller
@@ -155,6 +156,17 @@ class TrainedModel:
         tokens = self.encode(lines)
         return scoring.by_line(self.scores_in_runs(tokens), len(tokens))
 
+    def marginals(self, tokens: Tokens, samples: int = 32, seed: int = 0) -> Marginals:
+        """`scores` summed over all tokens that spell the same text. Unless the model is an n-gram
+        model, that is estimated from up to `samples` tokenizations of each line."""
+        model, usual = self._language_model, self.scores(tokens)
+        return of_lines(model, self._sorted_pieces, usual, samples, seed)
+
+    def marginal(self, lines: Lines, samples: int = 32, seed: int = 0) -> Array:
+        """What `score` gives, but summed over all tokenizations of each line."""
+        found = self.marginals(self.encode(lines), samples, seed)
+        return found.usual.by_line(found.total)
+
     def score_words(self, lines: Lines) -> tuple[Array, Array]:
         """The log-probability of each line's words and then its end; and offsets by line."""
         text = self.clean(lines)
@@ -267,6 +279,10 @@ class TrainedModel:
     def _language_model(self) -> FittedLanguageModel:
         self.require("line scores")
         return cast(FittedLanguageModel, self.fitted)
+
+    @cached_property
+    def _sorted_pieces(self) -> SortedPieces:
+        return SortedPieces.of(self.vocabulary)
 
     @cached_property
     def _unit_vectors(self) -> tuple[Strings, Matrix]:

@@ -45,6 +45,17 @@ class Level(Stored):
         kernels.descend(self.tokens, self.starts, contexts, ids, nodes)
         return nodes
 
+    def range_sums(self, contexts: Array, ranks: Array, lows: Array, highs: Array) -> Array:
+        """The weights of each context's n-grams whose last id has a rank in `low:high`."""
+        distinct, which = np.unique(contexts, return_inverse=True)
+        ids, offsets = ragged.take_rows(self.tokens, self.starts, distinct)
+        weights, _ = ragged.take_rows(self.weights, self.starts, distinct)
+        keys = ragged.row_of(offsets) << 32 | ranks[ids]
+        order = np.argsort(keys)
+        keys, running = keys[order], np.append(0, weights[order].cumsum(dtype=np.float64))
+        first, stop = (np.searchsorted(keys, which << 32 | bounds) for bounds in (lows, highs))
+        return running[stop] - running[first]
+
 
 @dataclass(frozen=True, eq=False)
 class Trie(Stored):
@@ -124,15 +135,30 @@ class Trie(Stored):
             history = min(first, self.order - 1)
             block = stream[first - history : first + _BLOCK]
             probabilities = np.full(len(block), self.uniform)
-            for share, (level, *found) in zip(self.shares, self.walk(block), strict=True):
-                rule = share, _RULES[self.rule], self.uniform
-                kernels.combine(level.weights, level.backoffs, *rule, *found, probabilities)
+            for depth, (_, contexts, nodes) in enumerate(self.walk(block)):
+                self.lengthen(depth, contexts, nodes, probabilities)
             with np.errstate(divide="ignore"):
                 return np.log(probabilities[history:][block[history:] != START])
 
         firsts = range(0, len(stream), _BLOCK)
         blocks = thread_map(score_block, firsts, threads if len(firsts) > 1 else 1)
         return np.concatenate([np.empty(0), *blocks])
+
+    def lengthen(self, depth: int, contexts: Array, nodes: Array, shorter: Array) -> Array:
+        """One step of the recursion, in place: from the probabilities under the shorter contexts
+        to those of the n-grams `nodes`, under `contexts` of `depth` tokens."""
+        level, rule = self.levels[depth], (self.shares[depth], _RULES[self.rule], self.uniform)
+        kernels.combine(level.weights, level.backoffs, *rule, contexts, nodes, shorter)
+        return shorter
+
+    def lengthen_mass(
+        self, depth: int, contexts: Array, sums: Array, shorter: Array, uniform: Array
+    ) -> Array:
+        """The same for sets of ids, from the `sums` of their weights and their mass under the
+        `uniform` distribution. Every context was seen. Not for `back-off`."""
+        share, backoffs = self.shares[depth], self.levels[depth].backoffs[contexts]
+        shorter = uniform if self.rule == "top-order" else shorter
+        return share * sums + (1 - share + share * backoffs.astype(np.float64)) * shorter
 
     def next_probabilities(self, contexts: Contexts) -> Array:
         """The recursion unrolled: each order's weights, times the back-offs of the longer ones."""

@@ -21,6 +21,7 @@ class Perplexity(lmlab.Evaluator):
     needs: ClassVar[frozenset[Capability]] = frozenset({"line scores"})
     metrics: ClassVar[Sequence[Metric]] = (
         Metric("bits_per_byte", "lower", "Bits for each byte of text; fair across tokenizers."),
+        Metric("bits_per_character", "lower", "The same for each Unicode character.", False),
         Metric("word_perplexity", "lower", "Per word and line end, with spelling.", False),
         Metric("perplexity", "lower", "Per token and line end; only for one tokenizer."),
         Metric("known_perplexity", "lower", "The same without unknown tokens.", False),
@@ -44,11 +45,13 @@ class Perplexity(lmlab.Evaluator):
         by_block, by_line = zip(
             *(_measure(trial, *b) for b in trial.batches("scoring")), strict=True
         )
-        nll, known_nll, spelling, sizes, words, predictions = np.concatenate(by_block, axis=1)
+        nll, known_nll, spelling, *sizes = np.concatenate(by_block, axis=1)
+        text_bytes, characters, words, predictions = sizes
         lost, impossible = np.concatenate(by_line, axis=1)
         total, unknown = nll + spelling, len(tokens.unknown)
         items = {
-            "bits_per_byte": Ratio(total / math.log(2), sizes),
+            "bits_per_byte": Ratio(total / math.log(2), text_bytes),
+            "bits_per_character": Ratio(total / math.log(2), characters),
             "word_perplexity": Ratio(total, words, exponential=True),
             "perplexity": Ratio(nll, predictions, exponential=True),
         }
@@ -65,7 +68,7 @@ class Perplexity(lmlab.Evaluator):
         }
         reason = None
         if lost.any():
-            metrics["bits_per_byte"] = metrics["word_perplexity"] = None
+            metrics |= dict.fromkeys(["bits_per_byte", "bits_per_character", "word_perplexity"])
             loss = trial.model.describe_loss(text.lines[lost.argmax()])
             reason = f"the tokenizer loses text in {_lines(lost, text)}: {loss}"
         elif np.isinf(known_nll).any():
@@ -79,13 +82,15 @@ class Perplexity(lmlab.Evaluator):
 
 
 def _measure(trial: Trial, text: Text, tokens: Tokens) -> tuple[Array, Array]:
-    """(6, blocks): the nats of all predictions, of the known ones and of spelling; the bytes, words
-    and predictions. (2, lines): whether the line is lost, and whether it has no probability."""
+    """(7, blocks): the nats of all predictions, of the known ones and of spelling; the bytes,
+    characters, words and predictions. (2, lines): whether the line is lost, and whether it has no
+    probability."""
     scores, blocks = trial.model.scores(tokens), trial.blocks(text, tokens)
     known = np.where(tokens.targets() == UNKNOWN, 0, scores.predicted)
     offsets = blocks.prediction_offsets
     nats = [0 - ragged.row_sums(v, offsets) for v in (scores.predicted, known, scores.spelling)]
-    sizes = [size + blocks.ends for size in (blocks.bytes, blocks.words, blocks.tokens)]
+    characters = ragged.row_sums(text.lines.character_starts(), blocks.byte_offsets)
+    sizes = [size + blocks.ends for size in (blocks.bytes, characters, blocks.words, blocks.tokens)]
     lost = np.zeros(len(text), np.bool_)
     lost[trial.model.lost_lines(text, tokens)] = True
     return np.stack([*nats, *sizes]), np.stack([lost, np.isinf(scores.by_line(scores.predicted))])

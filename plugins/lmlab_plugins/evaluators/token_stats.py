@@ -21,6 +21,7 @@ from lmlab import (
     Metric,
     Ratio,
     Series,
+    Strings,
     Text,
     Tokens,
     Trial,
@@ -35,6 +36,14 @@ class TokenStats(lmlab.Evaluator):
     metrics: ClassVar[Sequence[Metric]] = (
         Metric("fertility", "lower", "Tokens for each white-space word."),
         Metric("bytes_per_token", "higher", "Bytes of text for each token."),
+        Metric("characters_per_token", "higher", "Unicode characters for each token.", False),
+        Metric(
+            "split_character_rate",
+            "lower",
+            "The share of tokens that begin or end inside a character.",
+            False,
+            in_table_above=0.1,
+        ),
         Metric("whole_words", "higher", "The share of words that lie in one known token."),
         Metric("vocabulary_use", "higher", "The share of the vocabulary that occurs.", False),
         Metric("unknown_rate", "lower", "The share of tokens that are unknown."),
@@ -61,10 +70,12 @@ class TokenStats(lmlab.Evaluator):
         for batch in trial.batches("tokenizing"):
             by_block.append(_measure(trial, *batch))
             lost += len(trial.model.lost_lines(*batch))
-        sizes, words, lengths, whole, unknowns = np.concatenate(by_block, axis=1)
+        sizes, characters, words, lengths, whole, split, unknowns = np.concatenate(by_block, axis=1)
         items = {
             "fertility": Ratio(lengths, words),
             "bytes_per_token": Ratio(sizes, lengths),
+            "characters_per_token": Ratio(characters, lengths),
+            "split_character_rate": Ratio(split, lengths),
             "whole_words": Ratio(whole, words),
             "unknown_rate": Ratio(unknowns, lengths),
         }
@@ -132,12 +143,22 @@ def gini(costs: Array) -> float:
 
 
 def _measure(trial: Trial, text: Text, tokens: Tokens) -> Array:
-    """(5, blocks): the bytes, words, tokens, whole words and unknown tokens."""
+    """(7, blocks): the bytes, characters, words, tokens, whole words, tokens that split a
+    character, and unknown tokens."""
     blocks = trial.blocks(text, tokens)
     is_whole = _whole_words(text, tokens, trial.model.tokenizer.spans(text, tokens))
     whole = ragged.row_sums(is_whole, blocks.word_offsets)
     unknown = ragged.row_sums(tokens.ids == UNKNOWN, blocks.token_offsets)
-    return np.stack([blocks.bytes, blocks.words, blocks.tokens, whole, unknown])
+    characters = ragged.row_sums(text.lines.character_starts(), blocks.byte_offsets)
+    splits = _splits_a_character(trial.model.vocabulary.pieces_of(tokens))
+    split = ragged.row_sums(splits, blocks.token_offsets)
+    return np.stack([blocks.bytes, characters, blocks.words, blocks.tokens, whole, split, unknown])
+
+
+def _splits_a_character(pieces: Strings) -> Array:
+    """For each of a text's pieces, whether it or the next one begins inside a character."""
+    inside = ~np.append(pieces.character_starts(), True)[pieces.offsets]
+    return inside[:-1] | inside[1:]
 
 
 def _whole_words(text: Text, tokens: Tokens, spans: Array) -> Array:

@@ -58,7 +58,7 @@ def advance(network: Any, ids: torch.Tensor, state: Any, kept: Array) -> tuple[t
     """The logits after `ids`, which follow the rows `kept` of an earlier state; and the new state.
     That is None for a model that keeps no keys and values."""
     lines, cache = state or (0, None)
-    if cache is not None and len(kept) < lines:
+    if cache is not None and kept.tolist() != list(range(lines)):
         cache.reorder_cache(torch.as_tensor(kept, device=ids.device))
     name = "cache" if _takes(network, "cache") else "past_key_values"  # in earlier versions
     output = _forward(network, ids, 1, use_cache=True, **({name: cache} if state else {}))

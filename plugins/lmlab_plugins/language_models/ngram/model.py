@@ -28,6 +28,9 @@ class FittedNgram(lmlab.FittedLanguageModel):
     def score(self, tokens: Tokens) -> Array:
         return self.trie.score(tokens, self.context.threads)
 
+    def as_trie(self) -> Trie:
+        return self.trie
+
     def first_token_needed(self, position: int) -> int:
         return max(position - self.trie.order, 0)
 
