@@ -44,6 +44,7 @@ def small_specs(folder):
     (folder / "data" / "train.jsonl").write_text("\n".join(lines))
     options = {
         "files": f":path={folder / 'data'}",
+        "mix": f":path={folder / 'data'}",
         "hub": f":name={folder / 'data'}",
         **dict.fromkeys(("bpe", "unigram", "wordpiece"), ":vocab_size=300"),
         "pretrained": f":path={folder / 'gpt'}",

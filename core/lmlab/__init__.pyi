@@ -21,6 +21,7 @@ from .base.manifest import hookimpl as hookimpl
 from .components.chunk_tokenizer import ChunkTokenizer as ChunkTokenizer
 from .components.component import Component as Component
 from .components.corpus import Corpus as Corpus
+from .components.corpus_of_parts import CorpusOfParts as CorpusOfParts
 from .components.exporter import Exporter as Exporter
 from .components.fitted_models import FittedLanguageModel as FittedLanguageModel
 from .components.fitted_models import FittedModel as FittedModel

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 import lmlab
 from lmlab import Corpus, InputError
@@ -34,7 +34,20 @@ from lmlab_corpora.labels import Row, without_hidden_labels
 Format = Literal["text", "numbered", "fasttext", "conllu", "csv", "tsv", "jsonl", "parquet"]
 
 
-class Files(Corpus):
+class FileOptions(BaseModel, frozen=True, defer_build=True):
+    """How files are read."""
+
+    format: Format | None = Field(None, description="By default, what each file's suffix says.")
+    encoding: Encoding = "utf-8"
+    errors: Errors = Field("strict", description="With replace, a bad byte is read as U+FFFD.")
+    text: str | None = Field(None, description="A table's text column: a name, or a number from 1.")
+    header: Header = None
+    train: str | None = Field(None, description="In a folder: train's file, subfolder or glob.")
+    valid: str | None = Field(None, description="Likewise for valid.")
+    test: str | None = Field(None, description="Likewise for test.")
+
+
+class Files(FileOptions, Corpus):
     """A file, a glob, `-` for stdin, or a folder with train, valid and test files.
 
     Text files are read by line, or as `documents` says. CSV, TSV, JSONL and Parquet files are read
@@ -42,15 +55,7 @@ class Files(Corpus):
     """
 
     path: Path = Field(description="A file, a glob, a folder, or - for stdin.")
-    format: Format | None = Field(None, description="By default, what each file's suffix says.")
-    encoding: Encoding = "utf-8"
-    errors: Errors = Field("strict", description="With replace, a bad byte is read as U+FFFD.")
-    text: str | None = Field(None, description="A table's text column: a name, or a number from 1.")
-    label: str | None = Field(None, description="A table's label column, likewise.")
-    header: Header = None
-    train: str | None = Field(None, description="In a folder: train's file, subfolder or glob.")
-    valid: str | None = Field(None, description="Likewise for valid.")
-    test: str | None = Field(None, description="Likewise for test.")
+    label: str | None = Field(None, description="A table's label column: a name or a number.")
 
     def splits(self) -> Mapping[str, Any]:
         return {
@@ -119,7 +124,11 @@ class Files(Corpus):
             blocks = text_formats.refuse_lookalikes(blocks, name)
         rows = text_formats.READERS[format](blocks, name)
         if unit == "rows":  # those of plain text are its lines
-            return (row | {"text": line} for row in rows for line in row["text"].split("\n"))
+            return (
+                row | {"text": line}
+                for row in rows
+                for line in row["text"].removesuffix("\n").split("\n")
+            )
         return rows
 
     def _table_rows(self, path: Path, format: str) -> Iterator[Row]:

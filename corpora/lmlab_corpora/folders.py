@@ -46,9 +46,15 @@ def files_by_split(folder: Path, named: Mapping[str, str | None]) -> dict[str, l
     if not any(chosen.values()):
         raise InputError(
             f"{folder} has no train, valid or test file that is text or a table; name them, as in "
-            f"train=FILE:valid=FILE, or read many as one text with a glob: '{folder / '*.txt'}'"
+            f"train=FILE:valid=FILE, or read many as one text with a glob: '{folder / '*.txt'}', "
+            f"or as languages or domains with mix:path={folder}"
         )
     return {split: chosen[split] for split in WORDS if chosen[split]}
+
+
+def with_text(folder: Path) -> list[Path]:
+    """Its files that are text or tables, and its subfolders that hold some."""
+    return [path for path in _visible(folder) if _text_files(path)]
 
 
 def left_out(folder: Path, read: set[Path]) -> list[Path]:

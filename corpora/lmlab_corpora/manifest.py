@@ -20,6 +20,7 @@ def lmlab_components() -> list[Record]:
             "Local text files and tables",
             role="path",
         ),
+        Record("corpus", "mix", "lmlab_corpora.mix:Mix", "Several languages or domains"),
         Record("corpus", "hub", "lmlab_corpora.hub:Hub", "A Hugging Face data set"),
         Record(
             "language-model",

@@ -23,6 +23,7 @@ MUST_PASS = {
     "corpus": {
         "toy": "splits rows read-twice supplies seed-repeats",
         "files": "splits rows read-twice seed-repeats",
+        "mix": "splits rows read-twice seed-repeats",
         "hub": "splits rows read-twice",
     },
     "tokenizer": {

@@ -16,7 +16,8 @@ from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.report.results import Results
 from lmlab.study import grid
 from lmlab.study.grid import Cell
-from lmlab.study.pipeline import Pipeline, Shared
+from lmlab.study.other_corpora import cleaned_like, origins
+from lmlab.study.pipeline import Pipeline
 from lmlab.study.runner import Given, Runner
 from lmlab.study.texts import Texts
 from lmlab.trained.model import TrainedModel
@@ -65,11 +66,11 @@ def evaluate(
     setup = Setup.of(settings, EvaluationSettings)
     runner, split = Runner(setup.context, debug=setup.settings["debug"]), setup.settings["split"]
     chosen = specs.choices(evaluators, "evaluator")
-    needs_train = any(e.component.uses_train for e in chosen)
-    needs_train |= not chosen and "line scores" not in model.offers
+    needs_train = grid.needs_train(chosen, model.config.model)
     work: list[tuple[Cell, Texts]] = []
     for choice in specs.choices(corpus, "corpus") or specs.defaults("corpus"):
-        texts = runner.texts(_cleaned_like(choice.component, model), bool(split or needs_train))
+        cleaned = cleaned_like(choice.component, model.cleaning, model.reading)
+        texts = runner.texts(cleaned, bool(split or needs_train))
         config = replace(model.config, labels={**model.config.labels, "corpus": choice.label})
         paired = grid.pair(chosen, config, texts.corpus, texts.splits.labelled, fitted=True)
         whole = not split and list(texts.holders) == ["train"]
@@ -100,28 +101,20 @@ def _trained_on(model: TrainedModel) -> dict[str, str]:
     return {} if seen is None else {"training_digest": digests.of_bytes(seen.hashes.data)}
 
 
-def _cleaned_like(corpus: Any, model: TrainedModel) -> Any:
-    cleaning = model.cleaning.model_dump()
-    if cleaning["spaces"] == "auto" and corpus.spaces == "collapse":  # the same on single lines
-        cleaning["spaces"] = "collapse"
-    for option in cleaning.keys() & corpus.model_fields_set:
-        if getattr(corpus, option) != cleaning[option]:
-            raise InputError(f"the model cleans all text with {option}={cleaning[option]}")
-    return model.reading.applied_to(corpus).model_copy(update=cleaning)
-
-
 def _fit(
     corpus: Specs, tokenizers: list[Choice], model: Choice | None, cut: bool, setup: Setup
 ) -> list[TrainedModel]:
     source = specs.one(corpus, "corpus", "fit")
-    shared = Shared(grid.to_fit(tokenizers, [model] if model else []))
-    workspace = setup.open_workspace([source.component, *shared.sweep])
-    texts = Texts.read(source.component, cut, setup.context, workspace)
+    fitted = grid.to_fit(tokenizers, [model] if model else [])
+    workspace = setup.open_workspace([source.component, *fitted])
+    held_out = origins([source.component] if cut else [], workspace.keys)
+    runner = Runner(setup.context, workspace, fitted, scored=held_out)
+    texts = runner.texts(source.component, cut)
     if model and (reason := methods(model.component).unfit(texts.corpus, texts.splits.labelled)):
         raise InputError(f"{model.label}: {reason}")
     if model:
         provenance.describe_text(texts, "all")
     configs = [grid.config(source, one, model, setup.context.seed) for one in tokenizers]
-    trained = [Pipeline(texts, config, shared).trained for config in configs]
+    trained = [Pipeline(texts, config, runner.shared).trained for config in configs]
     setup.prune(workspace)
     return [replace(one, inputs=setup.inputs(workspace.keys)) for one in trained]

@@ -8,11 +8,11 @@ from lmlab.api import provenance
 from lmlab.api.setup import Setup
 from lmlab.base.settings import SweepSettings
 from lmlab.catalog.specs import Specs
-from lmlab.components.component import methods
 from lmlab.report.results import Results
 from lmlab.report.rows import Row
-from lmlab.study import grid, workers
+from lmlab.study import planning, workers
 from lmlab.study.grid import Cell, Grid
+from lmlab.study.other_corpora import origins
 from lmlab.study.runner import Runner
 from lmlab.workspace.stage import Workspace
 
@@ -32,8 +32,8 @@ class Sweep:
     workspace: Workspace
     runner: Runner
     cells: list[Cell]
-    texts: dict[str | None, dict[str, Any]]
-    """By corpus label, the provenance of its text."""
+    texts: list[dict[str, Any]]
+    """For each cell, the provenance of its text."""
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -49,6 +49,7 @@ class Sweep:
                 stored = not reason and self.runner.is_stored(cell, choice.component)
                 status = "skipped" if reason else "stored" if stored else "to run"
                 row = {"evaluator": choice.label, "seed": cell.config.seed, "split": cell.split}
+                row["on"] = cell.on and cell.on.label
                 rows.append({**cell.config.labels, **row, "status": status, "reason": reason})
         return rows
 
@@ -63,7 +64,7 @@ class Sweep:
             with self.runner.context.progress("cells", len(self.cells)) as advance:
                 for index, rows in workers.run_cells(self.runner, self.cells, *where):
                     cell = self.cells[index]
-                    shared = {"command": command, **self.texts[cell.config.labels["corpus"]]}
+                    shared = {"command": command, **self.texts[index]}
                     done[index] = provenance.complete(rows, cell, self.workspace.keys, shared)
                     advance(1, f"{len(done)} of {len(self.cells)}")
         except KeyboardInterrupt:
@@ -77,30 +78,19 @@ def sweep(
     tokenizers: Specs = None,
     models: Specs = None,
     evaluators: Specs = None,
+    *,
+    on: Specs = None,
     **settings: Unpack[SweepSettings],
 ) -> Sweep:
     """Check a sweep without running it."""
     setup = Setup.of(settings, SweepSettings)
     seeds = range(setup.context.seed, setup.context.seed + setup.settings["seeds"])
-    chosen = Grid.of(corpus, tokenizers, models, evaluators, seeds)
+    chosen = Grid.of(corpus, tokenizers, models, evaluators, seeds, on)
     workspace = setup.open_workspace(chosen.components())
-    runner = Runner(setup.context, workspace, chosen.fitted(), setup.settings["debug"])
-    cells: list[Cell] = []
-    described: dict[str | None, dict[str, Any]] = {}
-    for choice in chosen.corpora:
-        texts = runner.texts(choice.component)
-        split = setup.settings["split"] or texts.splits.default
-        own = chosen.cells(choice, texts.splits.labelled, split)
-        for name in ("train", split) if any(cell.reads_split for cell in own) else ("train",):
-            texts.splits[name]  # raises if it is missing or empty
-        if any(methods(model.component).needs_valid() for model in chosen.models):
-            texts.with_valid.splits["valid"]
-        cells += own
-    grid.require_a_fit(cells)
-    for cell in cells:
-        if (label := cell.config.labels["corpus"]) not in described:
-            described[label] = provenance.describe_text(runner.texts(cell.corpus), cell.split)
-    return Sweep(setup, workspace, runner, cells, described)
+    scored = origins((one.component for one in chosen.corpora + chosen.on), workspace.keys)
+    runner = Runner(setup.context, workspace, chosen.fitted(), setup.settings["debug"], scored)
+    cells = planning.cells(chosen, runner, workspace.keys, setup.settings["split"])
+    return Sweep(setup, workspace, runner, cells, provenance.describe_texts(cells, runner))
 
 
 def run(
@@ -108,7 +98,10 @@ def run(
     tokenizers: Specs = None,
     models: Specs = None,
     evaluators: Specs = None,
+    *,
+    on: Specs = None,
     **settings: Unpack[SweepSettings],
 ) -> Results:
-    """Evaluate every combination. Each argument is a spec, a component, or a list of them."""
-    return sweep(corpus, tokenizers, models, evaluators, **settings).run()
+    """Evaluate every combination, also `on` other corpora than the one that it was trained on.
+    Each argument is a spec, a component, or a list of them."""
+    return sweep(corpus, tokenizers, models, evaluators, on=on, **settings).run()

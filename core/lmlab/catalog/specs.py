@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
@@ -131,6 +131,7 @@ def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
         _refuse_slips(spec, name, flag)
         entry = registry.find(name, flag)
     cls = entry.load()
+    _refuse_unquoted(cls, name, given)
     sweeps = [_values(cls, option, text, base) for option, text in given.items()]
     choices = []
     for chosen in _combinations(spec, sweeps):
@@ -157,6 +158,22 @@ def _refuse_slips(spec: str, name: str, flag: str) -> None:
     if hubs and not get_close_matches(name, [e.record.name for e in registry.entries(flag)]):
         hint = f"for one from the Hugging Face Hub, write {short} {hubs[0].record.name}:name={name}"
         raise InputError(f"{registry.unknown(name, flag)}; {hint}")
+
+
+def _refuse_unquoted(cls: type[Component], name: str, given: dict[str, str]) -> None:
+    """As in `bpe:corpus=mix:path=DIR`, where `path` is meant for the inner spec."""
+    for (option, text), (inner, value) in pairwise(given.items()):
+        is_own = get_close_matches(inner, cls.model_fields, cutoff=0.8)  # or a slip for one
+        if _nested_class(cls, option) and not is_own and not text.startswith('"'):
+            quoted = f"'{name}:{option}=\"{text}:{inner}={value}\"'"
+            raise InputError(f"{name} has no option '{inner}'; if {text} has, write {quoted}")
+
+
+def _nested_class(cls: type[Component], option: str) -> type[Component] | None:
+    """The kind of component that the option takes, if it takes one."""
+    field = cls.model_fields.get(option)
+    types = _alternatives(field.annotation) if field else ()
+    return next((t for t in types if isinstance(t, type) and issubclass(t, Component)), None)
 
 
 def _is_path(name: str, base: Path) -> bool:
@@ -187,11 +204,11 @@ def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tu
     types = list(_alternatives(field.annotation)) if field else []
     is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
     whole = text[1:-1].replace('""', '"') if is_quoted else text
-    if nested := next((t for t in types if isinstance(t, type) and issubclass(t, Component)), None):
-        choices = expand(whole, registry.FLAGS[nested.kind], base)
-        return [(options.quoted(choice.label), choice.component) for choice in choices]
     if text == "none" and NoneType in types:
         return [(text, None)]
+    if nested := _nested_class(cls, option):
+        choices = expand(whole, registry.FLAGS[nested.kind], base)
+        return [(options.quoted(choice.label), choice.component) for choice in choices]
     if Path in types:
         if not whole:
             raise InputError(f"{option}= needs a path")

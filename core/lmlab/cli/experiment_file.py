@@ -14,6 +14,7 @@ from lmlab.report import FORMATS
 
 _SPECS = {
     "corpus": "corpus",
+    "on": "corpus",
     "tokenizers": "tokenizer",
     "models": "model",
     "evaluators": "evaluator",

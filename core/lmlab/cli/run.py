@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from lmlab.base.errors import InputError
 from lmlab.catalog import registry
 from lmlab.cli import flags, output
+from lmlab.cli.completion import complete_names
 from lmlab.report import printable
 
 _CORPUS_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".gz")  # as a glob without quotes gives
@@ -19,6 +20,13 @@ _CORPUS_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".gz")  # as a glob withou
 @click.command()
 @click.argument("file", type=flags.PATH, required=False, metavar="[FILE.toml]")
 @flags.together(flags.corpus, flags.tokenizers, flags.models, flags.evaluators)
+@click.option(
+    "--on",
+    multiple=True,
+    metavar="SPEC",
+    shell_complete=complete_names("corpus"),
+    help="Score every trained cell on this corpus too.",
+)
 @flags.together(flags.settings("split", "seeds"), flags.output)
 @click.option("--dry-run", is_flag=True, help="Show the cells and which are stored.")
 @flags.together(flags.settings("jobs", "scheduler"), flags.training)
@@ -79,8 +87,8 @@ def _refuse_stray(word: str) -> None:
 def _show_plan(plan: list[dict[str, Any]], format: str) -> None:
     if format == "jsonl":
         return output.write_lines(map(json.dumps, plan))
-    keys = ["status", "corpus", "tokenizer", "model", "evaluator", "seed"]
-    keys = [key for key in keys if key not in ("corpus", "seed") or _varies(plan, key)]
+    keys = ["status", "corpus", "on", "tokenizer", "model", "evaluator", "seed"]
+    keys = [key for key in keys if key not in ("corpus", "on", "seed") or _varies(plan, key)]
     table = [keys, *([printable(str(_or_dash(row[key]))) for key in keys] for row in plan)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     output.write_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -19,16 +19,25 @@ Batch = tuple[Strings, Strings | None]  # documents and labels
 _BLOCK = 1 << 20
 
 
-def batches(corpus: Corpus, rows: Rows, threads: int) -> Iterator[Batch]:
+def batches(corpus: Corpus, rows: Rows, threads: int, with_blanks: bool = False) -> Iterator[Batch]:
     unit = methods(corpus).document_unit()
     if unit in ("paragraphs", "files"):
         rows = ({"text": text} for text in _gathered(corpus, rows))
-    return _read_ahead(_cleaned(rows, methods(corpus).cleaning, unit == "lines"), threads)
+    cleaned = _cleaned(rows, methods(corpus).cleaning, unit == "lines")
+    return _read_ahead(cleaned if with_blanks else map(_without_blanks, cleaned), threads)
 
 
 def take(batch: Batch, rows: Array) -> Batch:
     lines, labels = batch
     return lines.take(rows), None if labels is None else labels.take(rows)
+
+
+def _without_blanks(batch: Batch) -> Batch:
+    """A labelled row stays even if its text is empty: it must still get a prediction."""
+    lines, labels = batch
+    if labels is None:
+        return Strings(lines.data, np.append(0, lines.offsets[1:][lines.lengths > 0])), None
+    return take(batch, lines.lengths + labels.lengths > 0)
 
 
 def _gathered(corpus: Corpus, rows: Rows) -> Iterator[str]:
@@ -67,19 +76,14 @@ def _cleaned(rows: Rows, cleaning: Cleaning, by_line: bool) -> Iterator[Batch]:
     size = 0
 
     def cleaned() -> Batch:
+        if not labels and by_line:
+            return cleaning.clean_block("\n".join(text.removesuffix("\n") for text in texts)), None
         if not labels:
-            lines = (
-                cleaning.clean_block("\n".join(texts))
-                if by_line
-                else cleaning.clean_documents(texts)
-            )
-            return Strings(lines.data, np.append(0, lines.offsets[1:][lines.lengths > 0])), None
+            return cleaning.clean_documents(texts), None
         if len(labels) != len(texts):
             raise InputError("either all rows of a split have a label or none")
-        # A labelled row stays even if its text is empty: it must still get a prediction.
         lines = cleaning.clean_each(texts) if by_line else cleaning.clean_documents(texts)
-        batch = lines, Cleaning().clean_each(labels)
-        return take(batch, batch[0].lengths + batch[1].lengths > 0)
+        return lines, Cleaning().clean_each(labels)
 
     for row in rows:
         texts.append(_text(row))

@@ -1,11 +1,12 @@
 """From a corpus's streams to stored, cleaned splits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from lmlab.arrays.interning import Interner, hash_strings
+from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
@@ -26,6 +27,10 @@ class Splits(Stored):
     test: Text | None = None
     copies_left_out: dict[str, int] = field(default_factory=dict)
     """For each held-out split that lmlab cut, the repeats of its lines that were dropped."""
+    parts: list[str] = field(default_factory=list)
+    """The names of a `CorpusOfParts`'s parts, which are its lines' labels."""
+    alignments: dict[str, str] = field(default_factory=dict)
+    """For each split whose parts all hold the same sentences, a digest that stands for those."""
 
     def __getitem__(self, name: str) -> Text:
         text: Text | None = getattr(self, name)
@@ -72,10 +77,21 @@ def read(corpus: Corpus, name: str, rows: Rows, cut: bool, context: Context) -> 
 
 def hold_out(train: Text, context: Context) -> Splits:
     """Train, with 5% of it moved to a new valid."""
-    writer = _SplitWriter(("train", "valid", "train"), None, context)
-    for text in train.batches():
-        writer.add((text.lines, text.labels))
+    read = ((text.lines, text.labels) for text in train.batches())
+    return deal(read, ("train", "valid", "train"), context)
+
+
+def deal(read: Iterable[Batch], names: tuple[str, ...], context: Context) -> Splits:
+    """90%, 5% and 5% of clean documents, to the splits of these three names."""
+    writer = _SplitWriter(names, None, context)
+    for batch in read:
+        writer.add(batch)
     return writer.finish()
+
+
+def split_numbers(keys: Strings) -> Array:
+    """By the hash of each key: 0 for 90% of them, 1 for 5% and 2 for 5%."""
+    return np.maximum((hash_strings(keys) % 20).astype(np.int64) - 17, 0)
 
 
 class _SplitWriter:
@@ -143,7 +159,7 @@ class _SplitWriter:
         if len(self._names) == 1:
             yield self._names[0], batch
             return
-        share = np.maximum((hash_strings(batch[0]) % 20).astype(np.int64) - 17, 0)
+        share = split_numbers(batch[0])
         for name in self._texts:
             yield name, take(batch, (np.array(self._names) == name)[share])
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from lmlab.arrays.kernels import Array
 from lmlab.arrays.stored import Stored, has_own_load, load_fields, returned_class
@@ -15,6 +16,7 @@ from lmlab.base.context import Context
 from lmlab.base.errors import LmlabError
 from lmlab.base.manifest import Kind
 from lmlab.components.component import Component, methods, options_of_type
+from lmlab.components.corpus import Corpus
 from lmlab.components.trainable import load_fitted
 from lmlab.data.text import Text
 from lmlab.data.tokens import UNKNOWN, Tokens
@@ -72,6 +74,11 @@ class Tokenizer(Component):
     shows_vectors: ClassVar[bool] = False
     """Whether `lmlab tokenize` prints each token's one-hot vector."""
 
+    # The core hands `fit` that corpus's text, so the option is left out of `model_dump`.
+    corpus: Corpus | None = Field(
+        None, exclude=True, description="Fit it on this corpus, in place of the model's."
+    )
+
     @abstractmethod
     def fit(self, train: Text, context: Context) -> FittedTokenizer:
         """Learn from the training text. The return annotation tells `load` what to make."""
@@ -117,6 +124,18 @@ class WrappingTokenizer(Tokenizer):
             return cls.load(folder)
         parts = iter(methods(self).parts())
         return load_fields(cls, folder, lambda path: methods(next(parts)).load(path))
+
+
+def corpus_of(component: Component) -> Corpus | None:
+    """A tokenizer's `corpus`, unless its class uses that name for an option of its own."""
+    if not isinstance(component, Tokenizer):
+        return None
+    ours, theirs = (cls.model_fields["corpus"] for cls in (Tokenizer, type(component)))
+    return component.corpus if ours.description == theirs.description else None
+
+
+def without_corpus(tokenizer: Tokenizer) -> Tokenizer:
+    return tokenizer.model_copy(update={"corpus": None}) if corpus_of(tokenizer) else tokenizer
 
 
 def checked(tokens: Tokens, text: Text, vocabulary: Vocabulary) -> Tokens:

@@ -4,6 +4,7 @@ A document can be cut, so its hash is not enough to know its text again. The has
 its passages are kept too, chosen by their content alone (Manber 1994).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,12 @@ class LineSet(Stored):
         long = np.flatnonzero(lines.lengths >= LONG_LINE)
         passages = _distinct(_passages(lines, long)[0]) if len(long) else None
         return cls(_distinct(hash_strings(lines)), passages)
+
+    @classmethod
+    def union(cls, sets: Sequence["LineSet"]) -> "LineSet":
+        passages = [one.passages for one in sets if one.passages is not None]
+        hashes = _distinct(np.concatenate([one.hashes for one in sets]))
+        return cls(hashes, _distinct(np.concatenate(passages)) if passages else None)
 
     def __len__(self) -> int:
         return len(self.hashes)

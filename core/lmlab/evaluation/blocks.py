@@ -11,6 +11,7 @@ import numpy as np
 
 from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array
+from lmlab.components.splits import Splits
 from lmlab.components.tokenizer import FittedTokenizer
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
@@ -85,6 +86,21 @@ def block_size(text: Text) -> int | None:
 def neighbours(text: Text) -> Array | None:
     """For each plain line, the number of the run of lines that it is resampled with, since
     neighbours often come from one document. Documents and labelled rows stand alone."""
-    if text.has_line_breaks or text.labels is not None or len(text) < _BLOCKS * _LEAST_LINES:
-        return None
-    return np.arange(len(text)) * _BLOCKS // len(text)
+    return _runs(len(text), text.has_line_breaks or text.labels is not None)
+
+
+def resampled_together(splits: Splits, split: str) -> Array | None:
+    """`neighbours`, also for a text of parts. There a line stays with its translations."""
+    text = splits[split]
+    if not splits.parts:
+        return neighbours(text)
+    if split not in splits.alignments or len(splits.parts) == 1:
+        return _runs(len(text), text.has_line_breaks)
+    row = np.arange(len(text)) // len(splits.parts)
+    runs = _runs(row[-1] + 1, text.has_line_breaks)
+    return row if runs is None else runs[row]
+
+
+def _runs(rows: int, stand_alone: bool) -> Array | None:
+    too_few = rows < _BLOCKS * _LEAST_LINES
+    return None if stand_alone or too_few else np.arange(rows) * _BLOCKS // rows

@@ -3,12 +3,14 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from lmlab.arrays import ragged
+from lmlab.arrays.interning import Interner
+from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.manifest import Kind
 from lmlab.catalog import specs
@@ -119,6 +121,21 @@ class Trial:
         refuse_cut_from_training_text(self.model, splits, split)
         self.others.append(Trial(self.model, corpus, splits, split, self.context, self.read_corpus))
         return self.others[-1]
+
+
+def trials_by_part(trial: Trial) -> Iterator[tuple[str, Trial]]:
+    """The same trial on each part of its text, if there are several."""
+    names, labels = trial.splits.parts, trial.text.labels
+    if len(names) < 2 or labels is None:
+        return
+    numbers = Interner()
+    numbers.add(Strings.of(names))
+    owners = numbers.find(labels)
+    for number, name in enumerate(names):
+        if (owners == number).any():
+            own: Any = {trial.split: Text.of(trial.text.lines.take(owners == number))}
+            splits = replace(trial.splits, **own, parts=[name], copies_left_out={})
+            yield name, replace(trial, splits=splits, stored_tokens=None)
 
 
 class Evaluator(Component):

@@ -28,6 +28,8 @@ class Bootstrap:
     """On few items the replicates vary too little, so intervals are stretched by this factor."""
     is_share: bool = False
     """Whether the metric is the share of items that are right, as accuracy is."""
+    runs: int | None = None
+    """Where neighbouring items are resampled together, how many runs they make."""
 
     @classmethod
     def of(cls, replicates: Array, *how: Any) -> "Bootstrap":
@@ -42,7 +44,8 @@ class Bootstrap:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Bootstrap":
         replicates = np.frombuffer(base64.b64decode(saved["replicates"]), "<f4")
-        return cls.of(replicates, saved["items"], saved["widening"], saved["is_share"])
+        how = saved["items"], saved["widening"], saved["is_share"], saved.get("runs")
+        return cls.of(replicates, *how)
 
     def interval(self, value: float) -> Interval | None:
         """Around the metric's `value`; None if the metric is often undefined."""

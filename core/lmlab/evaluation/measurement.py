@@ -12,11 +12,15 @@ from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.components.models import LANGUAGE_MODEL
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
-from lmlab.evaluation.blocks import neighbours
-from lmlab.evaluation.evaluator import Evaluator, Trial
+from lmlab.evaluation.across_texts import per_sentence
+from lmlab.evaluation.blocks import block_size, resampled_together
+from lmlab.evaluation.evaluator import Evaluation, Evaluator, Trial, trials_by_part
 from lmlab.evaluation.normalisation import check_normalised
+from lmlab.evaluation.statistics import Ratio
 
 _SAMPLES = 3
+_PART_FIELDS = ("reason", "metrics", "intervals", "infinite", "bootstrap")
+_PART_FACTS = ("lines", "lines_in_train", "items", "text_digest", "bytes_per_token")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +32,37 @@ class Measurement(Stored):
 
     @classmethod
     def of(cls, evaluator: Evaluator, trial: Trial) -> "Measurement":
+        """With one for each part of the text, if the evaluator scores that text and no other."""
+        whole = cls._of_text(evaluator, trial)
+        parts = {}
+        if "text_digest" in whole.facts and not (evaluator.uses_train or trial.others):
+            for name, own in trials_by_part(trial):
+                found = cls._of_text(evaluator, own, is_part=True)
+                parts[name] = {field: found.fields[field] for field in _PART_FIELDS}
+                parts[name]["provenance"] = {fact: found.facts.get(fact) for fact in _PART_FACTS}
+        return cls({**whole.fields, "parts": parts}, whole.facts)
+
+    @classmethod
+    def _of_text(cls, evaluator: Evaluator, trial: Trial, is_part: bool = False) -> "Measurement":
         found = evaluator.evaluate(trial)
         ranking = evaluator.metrics[0].name
         if ranking not in found.metrics:
             raise LmlabError(f"the evaluator gave no value for its first metric, {ranking}")
-        metrics = strict(found.metrics)
         scored = trial.others[-1] if trial.others else trial
+        if scored.was_read and scored.split in scored.splits.alignments:
+            found = _with_sentences(found, ranking, len(scored.text))
+        metrics = strict(found.metrics)
         defined = {name: items for name, items in found.items.items() if metrics[name] is not None}
-        groups = neighbours(scored.text) if scored.was_read else None
+        groups = resampled_together(scored.splits, scored.split) if scored.was_read else None
         bootstraps = {name: items.bootstrap(groups) for name, items in defined.items()}
         if not getattr(trial.splits, trial.split):  # the evaluator had no need of it
             trial = replace(trial, split="train")
             scored = scored if scored.was_read else trial
-        facts = _split_facts(scored) | _model_facts(trial)
-        if metrics[ranking] is not None and _uses_probabilities(evaluator, trial):
+        facts = _split_facts(scored)
+        if "text_digest" in facts and ranking in bootstraps:
+            facts["items"] = _kind_of_items(scored.text, bootstraps[ranking].items)
+        facts |= _model_facts(trial)
+        if metrics[ranking] is not None and not is_part and _uses_probabilities(evaluator, trial):
             model = cast(FittedLanguageModel, trial.model.fitted)
             check_normalised(model, trial.tokens, len(trial.model.vocabulary))
         intervals = {name: bootstraps[name].interval(metrics[name]) for name in bootstraps}
@@ -61,6 +82,16 @@ class Measurement(Stored):
             "details": strict(found.details),
         }
         return cls(fields, strict(facts))
+
+
+def _with_sentences(found: Evaluation, metric: str, lines: int) -> Evaluation:
+    """A metric per byte gets a twin per sentence, which compares across scripts."""
+    items = found.items.get(metric)
+    if not (per_sentence(metric) and isinstance(items, Ratio) and len(items.numerators) == lines):
+        return found
+    twin, name = Ratio(items.numerators), str(per_sentence(metric))
+    value = None if found.metrics[metric] is None else twin.value()
+    return replace(found, metrics={**found.metrics, name: value}, items={**found.items, name: twin})
 
 
 def _uses_probabilities(evaluator: Evaluator, trial: Trial) -> bool:
@@ -88,7 +119,17 @@ def _split_facts(trial: Trial) -> dict[str, Any]:
         facts["lines_in_train"] = seen.count_among(trial.text.lines)
     if was_read and trial.split in trial.splits.copies_left_out:
         facts["copies_left_out"] = trial.splits.copies_left_out[trial.split]
+    if was_read:
+        facts["text_digest"] = trial.text.digest()
+    if was_read and trial.split in trial.splits.alignments:
+        facts["alignment"] = trial.splits.alignments[trial.split]
     return facts
+
+
+def _kind_of_items(text: Text, items: int) -> str:
+    if items == len(text):
+        return "documents" if text.has_line_breaks else "lines"
+    return "blocks" if items > len(text) and block_size(text) else "items"
 
 
 def _model_facts(trial: Trial) -> dict[str, Any]:

@@ -5,7 +5,12 @@ from lmlab.components.splits import Splits
 from lmlab.trained.model import TrainedModel
 
 
-def refuse_cut_from_training_text(model: TrainedModel, splits: Splits, split: str) -> None:
+def refuse_cut_from_training_text(
+    model: TrainedModel,
+    splits: Splits,
+    split: str,
+    remedy: str = "fit it with --hold-out, or give other text",
+) -> None:
     """Stop if lmlab cut `split` out of the model's training text, or out of a longer version of it.
 
     Unrelated texts share a few lines too. Those stay, and the row counts them.
@@ -22,5 +27,5 @@ def refuse_cut_from_training_text(model: TrainedModel, splits: Splits, split: st
     ):
         raise InputError(
             f"the model was trained on {overlap:,} of the {len(lines):,} lines that would be cut "
-            f"from this text as its {split} split; fit it with --hold-out, or give other text"
+            f"from this text as its {split} split; {remedy}"
         )

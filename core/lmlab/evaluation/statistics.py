@@ -50,7 +50,9 @@ class Ratio:
         exact = is_share and len(tops) == size  # its interval is widened in another way
         widening = 1.0 if exact else _widening(tops, np.asarray(bottoms, np.float64))
         replicates = Ratio(tops, bottoms, self.exponential)._replicates()
-        return Bootstrap.of(replicates, size, widening, is_share)
+        return Bootstrap.of(
+            replicates, size, widening, is_share, len(tops) if len(tops) < size else None
+        )
 
     def _replicates(self) -> Array:
         size = len(self.numerators)
@@ -95,7 +97,9 @@ class RankCorrelation:
             widening = t_over_normal(count - 1)
         picks = (rng.integers(count, size=count) for _ in range(REPLICATES))
         values = [self.value(np.bincount(picked, None, count)[groups]) for picked in picks]
-        return Bootstrap.of(np.array(values), size, widening)
+        return Bootstrap.of(
+            np.array(values), size, widening, False, count if count < size else None
+        )
 
     @cached_property
     def _levels(self) -> list[Array]:

@@ -22,25 +22,43 @@ def render(
     *,
     width: int | None = None,
     confounds: bool = False,
+    summary: bool = False,
 ) -> str:
     """The rows in one of `FORMATS`, with no final line end.
 
     A table fits into `width` columns, by default the terminal's. `confounds` adds each cell's
     vocabulary size, parameters and context to the three formats that are made for reading.
+    `summary` leaves them only the tables that span several corpora or parts.
     """
     if format not in FORMATS:
         raise InputError(f"there is no format '{format}'; {suggest(format, FORMATS)}")
+    if summary:
+        check_summary_format(format)
     if format in ("jsonl", "csv"):
         from lmlab.report import records
 
         return records.as_jsonl(rows) if format == "jsonl" else records.as_csv(rows)
-    from lmlab.report import markup, terminal
+    from lmlab.report import costs, markup, summary_tables, terminal
     from lmlab.report.ranking import rankings
+    from lmlab.report.table import Table
 
+    found, full = rankings(rows), format != "table"
+    tables = summary_tables.of_rankings(found, brief=not full)
+    if summary and not tables:
+        raise InputError(
+            "there is no summary: it needs several corpora, --on, or a corpus of parts"
+        )
+    if not summary:
+        again = costs.repeated(found)
+        tables = [Table.of(r, confounds, full, full, r not in again) for r in found] + tables
     if format == "table":
-        return "\n\n".join(terminal.as_text(r, width, confounds) for r in rankings(rows))
-    write = markup.markdown if format == "markdown" else markup.latex
-    return "\n\n".join(write(ranking, confounds) for ranking in rankings(rows))
+        return "\n\n".join(terminal.as_text(table, width) for table in tables)
+    return "\n\n".join(map(markup.markdown if format == "markdown" else markup.latex, tables))
+
+
+def check_summary_format(format: str) -> None:
+    if format in ("jsonl", "csv"):
+        raise InputError(f"--summary is for tables; each row of {format} holds its summary figures")
 
 
 def write_html(

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lmlab.report.numbers import short
-from lmlab.report.ranking import CellRows
+from lmlab.report.ranking import CellRows, Ranking
 
 _EQUAL = 1.2  # values within a fifth of each other count as equal
 
@@ -45,6 +46,20 @@ def shown(lines: Sequence[CellRows]) -> list[Fact]:
         return []
     order = [ORDER] if any(map(chose_its_order, lines)) else []
     return [*order, BYTES_PER_TOKEN, PARAMETERS, COUNTS, DIMENSIONS]
+
+
+def repeated(rankings: Sequence[Ranking]) -> set[Ranking]:
+    """Those whose costs an earlier table of the same text has shown, for another evaluator."""
+    seen: set[Any] = set()
+    found = set()
+    for ranking in rankings:
+        text, facts = (ranking.corpus, ranking.on, ranking.split), shown(ranking.cells)
+        done = [line for line in ranking.cells if line.done]
+        own = {(text, line.key, *(line.fact(fact.name) for fact in facts)) for line in done}
+        if own <= seen:
+            found.add(ranking)
+        seen |= own
+    return found
 
 
 def chose_its_order(line: CellRows) -> bool:

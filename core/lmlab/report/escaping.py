@@ -21,6 +21,8 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "≈": r"$\approx$",
         "–": "--",
+        "→": r"$\rightarrow$",
+        "×": r"$\times$",
     }
 )
 

@@ -1,21 +1,23 @@
-"""A ranking as a table for a document, with all its metrics."""
+"""A table for a document."""
+
+from collections.abc import Callable
+from itertools import zip_longest
 
 from rich.cells import cell_len
 
 from lmlab.report.escaping import for_latex, for_markdown
-from lmlab.report.ranking import Ranking
-from lmlab.report.table import Table
+from lmlab.report.table import Column, Table
 
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_PAGE = 96  # characters of small type across a page, with two between columns
 
 
-def markdown(ranking: Ranking, confounds: bool) -> str:
+def markdown(table: Table) -> str:
     """A pipe table, padded so that its source reads well too."""
-    table = Table.of(ranking, confounds)
     stacks = []
     for column in table.columns:
         header = "#" if column.header == "#" else for_markdown(column.header)
-        texts = [header, *(map(for_markdown, column.cells) if column.is_spec else column.cells)]
+        texts = [header, *_cells(column, for_markdown if column.is_spec else str, "**{}**")]
         size = max(3, *map(cell_len, texts))
         pads = [" " * (size - cell_len(text)) for text in texts]
         pairs = zip(texts, pads, strict=True)
@@ -25,15 +27,30 @@ def markdown(ranking: Ranking, confounds: bool) -> str:
     return "\n\n".join([f"**{for_markdown(table.title)}**", grid, *map(for_markdown, table.notes)])
 
 
-def latex(ranking: Ranking, confounds: bool) -> str:
-    """A float that needs the booktabs and graphicx packages."""
-    table = Table.of(ranking, confounds)
-    stacks = [[column.header, *column.cells] for column in table.columns]
-    head, *body = [
-        " & ".join(map(for_latex, cells)) + r" \\" for cells in zip(*stacks, strict=True)
-    ]
-    alignment = "".join("l" if column.is_spec else "r" for column in table.columns)
+def latex(table: Table) -> str:
+    """A float that needs the booktabs and graphicx packages. One with a column for each text
+    spans the page, and is cut into blocks rather than shrunk."""
+    blocks = table.blocks(_fits_a_page) if table.by_text else [table.columns]
+    kind = "table*" if table.by_text else "table"
     caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
-    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
-    lines += [_SHRINK, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"])
+    lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}"]
+    lines.append("\n\\par\\medskip\n".join(map(_tabular, blocks)))
+    return "\n".join([*lines, rf"\end{{{kind}}}"])
+
+
+def _tabular(columns: list[Column]) -> str:
+    stacks = [[for_latex(c.header), *_cells(c, for_latex, r"\textbf{{{}}}")] for c in columns]
+    head, *body = [" & ".join(cells) + r" \\" for cells in zip(*stacks, strict=True)]
+    alignment = "".join("l" if column.is_spec else "r" for column in columns)
+    lines = [_SHRINK, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}"])
+
+
+def _cells(column: Column, escape: Callable[[str], str], bold: str) -> list[str]:
+    pairs = zip_longest(map(escape, column.cells), column.strong)
+    return [bold.format(text) if strong else text for text, strong in pairs]
+
+
+def _fits_a_page(columns: list[Column]) -> bool:
+    widths = [max(map(cell_len, [column.header, *column.cells])) + 2 for column in columns]
+    return sum(min(width, _PAGE // 2) for width in widths) <= _PAGE

@@ -5,10 +5,13 @@ from lmlab.report.numbers import TIED
 from lmlab.report.ranking import CellRows, Ranking
 
 
-def of(ranking: Ranking, brief: bool) -> list[str]:
+def of(ranking: Ranking, brief: bool, with_costs: bool = True) -> list[str]:
     """With `brief`, intervals are shown by `±`."""
     done = [line for line in ranking.lines if line.done]
-    said = [_legend(ranking, brief), _fairness(done), *_short_vocabularies(done)]
+    said = [
+        _legend(ranking, brief),
+        *([_fairness(done), *_short_vocabularies(done)] if with_costs else []),
+    ]
     return list(filter(None, [*said, *_overlap(done, ranking.split)]))
 
 
@@ -22,8 +25,8 @@ def _legend(ranking: Ranking, brief: bool) -> str:
         said.append(f"Means of {count} seeds, with their standard deviation (sd).")
     if any(line.interval(ranking.metric) for line in lines):
         sentence = "± spans the 95% interval" if brief else "Brackets hold the 95% interval"
-        if items := next((line.bootstrap.items for line in lines if line.bootstrap), None):
-            sentence += f" over {items:,} items"
+        if resampled := next(filter(None, map(_resampled, lines)), None):
+            sentence += f" over {resampled}"
         if any(map(ranking.paired, rivals)):
             sentence += ", paired for differences"
         said.append(f"{sentence}.")
@@ -32,6 +35,13 @@ def _legend(ranking: Ranking, brief: bool) -> str:
     if any(line.interval(ranking.metric) and not ranking.paired(line) for line in rivals):
         said.append("Rows of format 1 from separate runs can't be paired; run them again.")
     return " ".join(said)
+
+
+def _resampled(line: CellRows) -> str | None:
+    if not line.bootstrap:
+        return None
+    items = f"{line.bootstrap.items:,} {line.done[0]['provenance'].get('items') or 'items'}"
+    return f"{items} in {line.bootstrap.runs:,} runs" if line.bootstrap.runs else items
 
 
 def _fairness(lines: list[CellRows]) -> str:
@@ -54,13 +64,21 @@ def _short_vocabularies(lines: list[CellRows]) -> list[str]:
 
 def _overlap(lines: list[CellRows], split: str) -> list[str]:
     said, name = [], "lines" if split == "all" else f"{split} lines"
-    counted = [line for line in lines if line.fact("lines_in_train") and line.fact("lines")]
-    if counted:
+    by_place: dict[str, list[CellRows]] = {}
+    for line in lines:
+        if line.fact("lines_in_train") and line.fact("lines"):
+            foreign = ":corpus=" in line.spec("tokenizer")
+            place = f"train, or in what {line.spec('tokenizer')} was fitted on"
+            by_place.setdefault(place if foreign else "train", []).append(line)
+    in_train = {line.fact("lines_in_train") for line in by_place.get("train", [])}
+    for place, counted in by_place.items():
         worst = max(counted, key=lambda line: line.fact("lines_in_train") or 0)
         seen, total = worst.fact("lines_in_train") or 0, worst.fact("lines") or 1
+        if place != "train" and seen in in_train:
+            continue
         verb = "occurs" if seen == 1 else "occur"
         said.append(
-            f"{seen:,.0f} of the {total:,.0f} {name} ({seen / total:.1%}) also {verb} in train."
+            f"{seen:,.0f} of the {total:,.0f} {name} ({seen / total:.1%}) also {verb} in {place}."
         )
     if any(line.fact("training_lines_unknown") for line in lines):
         said.append(

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from lmlab.base import digests
 from lmlab.evaluation.intervals import Bootstrap, Interval, over_seeds
-from lmlab.report.rows import Row
+from lmlab.report.rows import Row, part_row
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,11 @@ class CellRows:
     @cached_property
     def done(self) -> list[Row]:
         return [row for row in self.rows if row["status"] == "ok"]
+
+    @cached_property
+    def key(self) -> str:
+        """The same for this cell on every text."""
+        return _cell(self.rows[0])
 
     @property
     def status(self) -> str:
@@ -103,6 +108,28 @@ class Ranking:
     split: str
     cells: list[CellRows]
     """In the order of the sweep."""
+    on: str | None = None
+    """The corpus that was scored, if it is not the one that was trained on."""
+    part: str | None = None
+    """The part of the scored corpus, if it is not the whole."""
+
+    @cached_property
+    def parts(self) -> list["Ranking"]:
+        names = (name for line in self.cells for row in line.done for name in row.get("parts", ()))
+        return [
+            replace(
+                self,
+                cells=[CellRows([part_row(r, name) for r in c.rows]) for c in self.cells],
+                part=name,
+            )
+            for name in dict.fromkeys(names)
+        ]
+
+    def text_fact(self, name: str) -> Any:
+        """Something from the provenance that is about the text, and so the same in every cell."""
+        return next(
+            (line.done[0]["provenance"].get(name) for line in self.cells if line.done), None
+        )
 
     @property
     def metric(self) -> str:
@@ -169,34 +196,16 @@ def rankings(rows: Sequence[Row]) -> list[Ranking]:
     _join_other_names_of_one_text(tables)
     titles = Counter(key[:3] for key in tables)
     found = []
-    for (corpus, evaluator, split, text), table in tables.items():
-        if titles[corpus, evaluator, split] > 1:
+    for ((corpus, on), evaluator, split, text), table in tables.items():
+        if titles[(corpus, on), evaluator, split] > 1:
             corpus += f" (text {digests.of_value(text)[:6]})"
         cells = [CellRows([seeds[seed] for seed in sorted(seeds)]) for seeds in table.values()]
-        found.append(Ranking(corpus, evaluator, split, cells))
+        found.append(Ranking(corpus, evaluator, split, cells, on))
     return found
 
 
-def with_comparisons(rows: Sequence[Row]) -> list[Row]:
-    """The rows, each with its cell's mean over seeds and its difference from the best cell."""
-    comparisons = {
-        id(row): {
-            "mean": line.value(ranking.metric),
-            "mean_interval": line.interval(ranking.metric),
-            "best": line is ranking.ranked[0],
-            "difference": ranking.gap(line),
-            "difference_interval": ranking.paired(line),
-            "tied": ranking.tied(line),
-        }
-        for ranking in rankings(rows)
-        for line in ranking.ranked
-        for row in line.done
-    }
-    return [{**row, "comparison": comparisons.get(id(row))} for row in rows]
-
-
-def _title(row: Row) -> tuple[str, str, str]:
-    return row["corpus"], row["evaluator"], row["split"]
+def _title(row: Row) -> tuple[tuple[str, str | None], str, str]:
+    return (row["corpus"], row.get("on")), row["evaluator"], row["split"]
 
 
 def _text(row: Row) -> tuple[str | None, str | None]:

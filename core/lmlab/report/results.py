@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 from lmlab import report
 from lmlab.base.errors import InputError
 from lmlab.data.files import read_lines
-from lmlab.report.ranking import with_comparisons
-from lmlab.report.rows import Row, parse_row
+from lmlab.report.comparisons import with_comparisons
+from lmlab.report.rows import Row, parse_row, with_parts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_SPECS = ("corpus", "tokenizer", "model", "evaluator")
 
 
 @dataclass(frozen=True)
@@ -43,16 +41,22 @@ class Results:
         return any(row["status"] == "failed" for row in self.rows)
 
     def to_pandas(self) -> "DataFrame":
-        """One row for each of `rows`, with a column for each metric."""
+        """One row for each of `rows` and each of their parts, with a column for each metric."""
         from pandas import DataFrame
 
-        keys = (*_SPECS, "seed", "split", "status", "reason")
-        flat: list[dict[str, Any]] = [{k: r[k] for k in keys} | r["metrics"] for r in self.rows]
+        from lmlab.report.records import leading_columns
+
+        rows = with_parts(self.rows)
+        keys = leading_columns(rows)
+        flat: list[dict[str, Any]] = [{k: r.get(k) for k in keys} | r["metrics"] for r in rows]
         return DataFrame(flat)
 
-    def format(self, format: str = "table", *, confounds: bool = False) -> str:
-        """As `table`, `jsonl`, `csv`, `markdown` or `latex`."""
-        return report.render(self.rows, format, confounds=confounds)
+    def format(
+        self, format: str = "table", *, confounds: bool = False, summary: bool = False
+    ) -> str:
+        """As `table`, `jsonl`, `csv`, `markdown` or `latex`; with `summary`, only the tables that
+        span several corpora or parts."""
+        return report.render(self.rows, format, confounds=confounds, summary=summary)
 
     def report(self, path: str | Path) -> None:
         """Write one self-contained HTML page."""

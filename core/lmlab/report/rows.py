@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -47,6 +48,7 @@ class _Bootstrap(_Record):
     items: int = Field(ge=0)
     widening: float = Field(gt=0)
     is_share: bool
+    runs: int | None = None
     replicates: str = Field(pattern="^[A-Za-z0-9+/]+==$", min_length=_PACKED, max_length=_PACKED)
 
 
@@ -54,10 +56,23 @@ class _Provenance(_Record):
     data_digest: str | None = None
     evaluator_digest: str | None = None
     training_digest: str | None = None
+    text_digest: str | None = None
+    alignment: str | None = None
+    items: str | None = None
+    train_lines: int | None = None
     command: str | None = None
     versions: dict[str, str] = {}
     samples: list[list[str]] = []
     curves: dict[str, list[float | None]] | None = None
+
+
+class _Part(_Record):
+    reason: str | None
+    metrics: dict[str, float | None]
+    intervals: dict[str, _Interval]
+    infinite: list[str]
+    provenance: _Provenance
+    bootstrap: _Bootstrap | None
 
 
 class _Row(_Record):
@@ -65,6 +80,7 @@ class _Row(_Record):
     tokenizer: str
     model: str | None
     evaluator: str
+    on: str | None = None
     seed: int
     split: str
     status: Literal["ok", "skipped", "failed"]
@@ -77,10 +93,25 @@ class _Row(_Record):
     columns: list[str]
     series: list[_Series]
     details: dict[str, Any]
+    parts: dict[str, _Part] = {}
     options: dict[str, dict[str, Any]]
     provenance: _Provenance
     bootstrap: _Bootstrap | None = None  # format 1 has none
     format: int
+
+
+def part_row(row: Row, name: str) -> Row:
+    """The row as if only one part of its text had been scored."""
+    own = row.get("parts", {}).get(name, {"metrics": {}, "intervals": {}, "bootstrap": None})
+    whole_only: Row = {"parts": {}, "series": [], "details": {}, "comparison": None}
+    whole_only |= {"summary": None, "summary_of_parts": None}
+    provenance = {**row["provenance"], "copies_left_out": None, **own.get("provenance", {})}
+    return {**row, **whole_only, **own, "part": name, "provenance": provenance}
+
+
+def with_parts(rows: Sequence[Row]) -> list[Row]:
+    """Each row, followed by those of its parts."""
+    return [one for row in rows for one in (row, *(part_row(row, n) for n in row.get("parts", ())))]
 
 
 def parse_row(line: str, place: str) -> Row:

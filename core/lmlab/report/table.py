@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lmlab.report import costs, notes
 from lmlab.report.numbers import MISSING, TIED, decimals_for, number, words
@@ -15,6 +16,8 @@ class Column:
     cells: list[str]
     is_spec: bool = False
     """Specs are text, set to the left; all else is set to the right."""
+    strong: Sequence[bool] = ()
+    """For each cell, whether it is set in bold where the format has that."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,34 @@ class Table:
     """What each cell pays for its score."""
     others: list[Column]
     notes: list[str]
+    by_text: bool = False
+    """Whether `others` has a column for each of several texts, to be set in even blocks."""
 
     @property
     def columns(self) -> list[Column]:
         return self.keys + self.scores + self.costs + self.others
 
+    def blocks(self, fits: Callable[[list[Column]], bool]) -> list[list[Column]]:
+        """Of a table `by_text`: the whole if it `fits`; or else its scores, and then its other
+        columns in as few blocks as fit."""
+        if fits(self.columns):
+            return [self.columns]
+        specs, size = [column for column in self.keys if column.is_spec], len(self.others)
+        for count in range(1, size + 1):
+            ends = [-(-size * number // count) for number in range(count + 1)]
+            found = [specs + self.others[start:stop] for start, stop in pairwise(ends)]
+            if all(map(fits, found)):
+                break
+        return [self.keys + self.scores, *found] if self.scores else found
+
     @classmethod
     def of(
-        cls, ranking: Ranking, confounds: bool, every_metric: bool = True, bounds: bool = True
+        cls,
+        ranking: Ranking,
+        confounds: bool,
+        every_metric: bool = True,
+        bounds: bool = True,
+        with_costs: bool = True,
     ) -> "Table":
         """Without `bounds`, an interval shows as `±` half its width."""
         lines = ranking.lines
@@ -60,9 +83,10 @@ class Table:
             if any(value is not None for value in values)
         ]
         others += _facts(costs.CONFOUNDS, lines) if confounds else []
-        said = notes.of(ranking, brief=not bounds)
+        said = notes.of(ranking, not bounds, with_costs)
         said += [f"({n}) {text}" for n, text in enumerate(reasons, 1)]
-        return cls(title(ranking), keys, scores, _facts(costs.shown(lines), lines), others, said)
+        paid = _facts(costs.shown(lines), lines) if with_costs else []
+        return cls(title(ranking), keys, scores, paid, others, said)
 
 
 def _facts(facts: Sequence[costs.Fact], lines: list[CellRows]) -> list[Column]:
@@ -82,8 +106,17 @@ def _or_missing(fact: costs.Fact, value: float | None) -> str:
 
 
 def title(ranking: Ranking) -> str:
-    part = "all lines" if ranking.split == "all" else f"{ranking.split} split"
-    return f"{ranking.evaluator} on {ranking.corpus}, {part}"
+    text = ranking.on or ranking.corpus
+    text = f"{ranking.part} of {text}" if ranking.part else text
+    return f"{ranking.evaluator} on {text}, {scored_lines(ranking)}{trained_on(ranking)}"
+
+
+def scored_lines(ranking: Ranking) -> str:
+    return "all lines" if ranking.split == "all" else f"{ranking.split} split"
+
+
+def trained_on(ranking: Ranking) -> str:
+    return f", trained on {ranking.corpus}" if ranking.on else ""
 
 
 def _numbers(header: str, values: Sequence[float | None], lines: list[CellRows]) -> Column:
@@ -106,8 +139,22 @@ def _is_lopsided(value: float, bounds: list[float], decimals: int) -> bool:
     return far > 1.5 * near and far - near > 3 * 10**-decimals
 
 
-def _scores(ranking: Ranking, brief: bool) -> list[Column]:
-    metric, lines, ranked = ranking.metric, ranking.lines, set(ranking.ranked)
+def estimate(
+    value: float | None,
+    bounds: list[float] | None,
+    decimals: int | None,
+    brief: bool,
+    sign: str = "",
+) -> str:
+    """A number and its interval: with `brief`, as `±` half its width where that is fair."""
+    text = number(value, decimals, sign)
+    if bounds and brief and not _is_lopsided(value or 0, bounds, decimals or 0):
+        return f"{text} ±{number((bounds[1] - bounds[0]) / 2, decimals)}"
+    return f"{text} [{', '.join(number(b, decimals, sign) for b in bounds)}]" if bounds else text
+
+
+def score_decimals(lines: Sequence[CellRows], metric: str) -> int | None:
+    """Enough to show the intervals; None for whole numbers."""
     finite = [line.value(metric) or 0 for line in lines if line.has(metric)]
     decimals = (
         None if all(isinstance(v, int) for v in finite) else decimals_for(min(map(abs, finite)))
@@ -115,17 +162,17 @@ def _scores(ranking: Ranking, brief: bool) -> list[Column]:
     widths = [bounds[1] - bounds[0] for line in lines if (bounds := line.interval(metric))]
     if decimals is not None and widths and 0 < max(widths) < 4 * 10**-decimals:
         decimals += 1
+    return decimals
 
-    def estimate(value: float | None, bounds: list[float] | None, sign: str = "") -> str:
-        text = number(value, decimals, sign)
-        if bounds and brief and not _is_lopsided(value or 0, bounds, decimals or 0):
-            return f"{text} ±{number((bounds[1] - bounds[0]) / 2, decimals)}"
-        return (
-            f"{text} [{', '.join(number(b, decimals, sign) for b in bounds)}]" if bounds else text
-        )
+
+def _scores(ranking: Ranking, brief: bool) -> list[Column]:
+    metric, lines, ranked = ranking.metric, ranking.lines, set(ranking.ranked)
+    decimals = score_decimals(lines, metric)
 
     def score(line: CellRows) -> str:
-        return estimate(line.value(metric), line.interval(metric)) if line.done else line.status
+        if not line.done:
+            return line.status
+        return estimate(line.value(metric), line.interval(metric), decimals, brief)
 
     def spread(line: CellRows) -> str:
         return "" if line.spread(metric) is None else number(line.spread(metric), decimals)
@@ -133,9 +180,9 @@ def _scores(ranking: Ranking, brief: bool) -> list[Column]:
     def gap(line: CellRows) -> str:
         if line not in ranked or len(ranked) < 2:
             return ""
-        return (
-            "best" if line is lines[0] else estimate(ranking.gap(line), ranking.paired(line), "+")
-        )
+        if line is lines[0]:
+            return "best"
+        return estimate(ranking.gap(line), ranking.paired(line), decimals, brief, "+")
 
     makers: list[tuple[str, Callable[[CellRows], str]]]
     makers = [(words(metric), score), ("seed sd", spread), ("from best", gap)]

@@ -1,4 +1,4 @@
-"""A ranking as plain text that fits the terminal, with nothing cut off."""
+"""A table as plain text that fits the terminal, with nothing cut off."""
 
 import re
 import shutil
@@ -8,17 +8,15 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from lmlab.report.escaping import printable
-from lmlab.report.ranking import Ranking
 from lmlab.report.table import Column, Table
 from lmlab.report.wrapping import SPEC_PARTS, WORDS, wrap
 
 _NARROWEST_SPEC = 10
 
 
-def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
+def as_text(table: Table, width: int | None) -> str:
     """Where room is short: tighten, then move metrics to a block below, then fold the specs."""
     width = width or shutil.get_terminal_size().columns
-    table = Table.of(ranking, confounds, every_metric=False, bounds=False)
     keys, scores, others = (
         [replace(c, header=printable(c.header), cells=[*map(printable, c.cells)]) for c in group]
         for group in (table.keys, table.scores, table.costs + table.others)
@@ -29,7 +27,10 @@ def as_text(ranking: Ranking, width: int | None, confounds: bool) -> str:
         heading += [f"{column.header} {column.cells[0]}" for column in shared]
         keys = [column for column in keys if column not in shared]
     blocks = [keys + scores + others]
-    if not _fits(_tight(blocks[0]), 1, width):
+    if table.by_text:
+        shown = replace(table, keys=keys, scores=scores, others=others)
+        blocks = shown.blocks(lambda block: _fits(_tight(_folded(block, width // 2)), 1, width))
+    elif not _fits(_tight(blocks[0]), 1, width):
         # The costs stand beside the scores, unless even folded specs leave them no room.
         costs = others[: len(table.costs)]
         costs = costs if _fits(_tight(_folded(keys + scores + costs, 12)), 1, width) else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from lmlab.base.errors import InputError, Unfit
@@ -24,10 +25,16 @@ class Cell:
     corpus: Corpus
     config: Config
     split: str
-    """`all` where a saved model is evaluated on the whole of one file."""
+    """`all` where a model is evaluated on the whole of one file."""
     evaluators: list[Choice]
     skipped: dict[str, str] = field(default_factory=dict)
     """By evaluator label, why it doesn't fit."""
+    on: Choice | None = None
+    """The corpus that is scored, if it is not the one that is trained on."""
+
+    @property
+    def scored(self) -> Corpus:
+        return self.on.component if self.on else self.corpus
 
     @property
     def reads_split(self) -> bool:
@@ -37,7 +44,7 @@ class Cell:
 
     @property
     def components(self) -> list[Component]:
-        chosen = [self.corpus, self.config.tokenizer, self.config.model]
+        chosen = [self.corpus, self.scored, self.config.tokenizer, self.config.model]
         chosen += [choice.component for choice in self.evaluators]
         if len(self.skipped) < len(self.evaluators):
             chosen.append(self.config.effective_tokenizer)
@@ -52,10 +59,18 @@ class Grid:
     evaluators: list[Choice]
     """If empty, each model gets the default evaluators that fit it."""
     seeds: range
+    on: list[Choice]
+    """Further corpora that every cell is scored on."""
 
     @classmethod
     def of(
-        cls, corpus: Specs, tokenizers: Specs, models: Specs, evaluators: Specs, seeds: range
+        cls,
+        corpus: Specs,
+        tokenizers: Specs,
+        models: Specs,
+        evaluators: Specs,
+        seeds: range,
+        on: Specs,
     ) -> "Grid":
         grid = cls(
             choices(corpus, "corpus") or defaults("corpus"),
@@ -63,16 +78,18 @@ class Grid:
             choices(models, "model") or defaults("model"),
             choices(evaluators, "evaluator"),
             seeds,
+            choices(on, "corpus"),
         )
         size = len(grid.corpora) * len(grid.tokenizers) * len(grid.models) * len(seeds)
-        specs.check_size(size, "the sweep")
+        specs.check_size(size * (1 + len(grid.on)), "the sweep")
         return grid
 
     def fitted(self) -> list[Component]:
         return to_fit(self.tokenizers, self.models)
 
     def components(self) -> list[Component]:
-        chosen = self.corpora + self.tokenizers + (self.evaluators or defaults("evaluator"))
+        chosen = self.corpora + self.on + self.tokenizers
+        chosen += self.evaluators or defaults("evaluator")
         return [choice.component for choice in chosen] + self.fitted()
 
     def cells(self, corpus: Choice, labelled: bool, split: str) -> list[Cell]:
@@ -87,6 +104,17 @@ class Grid:
                 cell = Cell(corpus.component, made, split, chosen, skipped)
                 cells.setdefault(key if own else (*key, id(tokenizer)), cell)
         return list(cells.values())
+
+    def moved(self, cell: Cell, labelled: bool, on: Choice, on_labelled: bool, split: str) -> Cell:
+        """The same trained cell, scored on another corpus. An evaluator with `data` of its own
+        would only repeat itself there."""
+        trained_on = cell.corpus, labelled
+        chosen, skipped = pair(
+            self.evaluators, cell.config, on.component, on_labelled, False, trained_on
+        )
+        chosen = [e for e in chosen if not isinstance(getattr(e.component, "data", None), Path)]
+        reasons = {e.label: skipped[e.label] for e in chosen if e.label in skipped}
+        return Cell(cell.corpus, cell.config, split, chosen, reasons, on)
 
 
 def to_fit(tokenizers: Sequence[Choice], models: Sequence[Choice]) -> list[Component]:
@@ -116,22 +144,36 @@ def config(corpus: Choice, tokenizer: Choice, model: Choice | None, seed: int) -
 
 
 def pair(
-    evaluators: list[Choice], config: Config, corpus: Corpus, labelled: bool, fitted: bool = False
+    evaluators: list[Choice],
+    config: Config,
+    corpus: Corpus,
+    labelled: bool,
+    fitted: bool = False,
+    trained_on: tuple[Corpus, bool] | None = None,
 ) -> tuple[list[Choice], dict[str, str]]:
     """The evaluators of a cell, and the reasons for skipping those among them that don't fit.
 
     In a sweep, evaluators of tokenizers alone get cells without a model. A model that is
-    `fitted` already gets them all.
+    `fitted` already gets them all. `trained_on` is `corpus` and `labelled` for training, if other.
     """
     model = config.model
     candidates = evaluators or defaults("evaluator")
     chosen = [e for e in candidates if fitted or bool(e.component.needs) == bool(model)]
-    unfit = None if fitted or not model else methods(model).unfit(corpus, labelled)
+    unfit = (
+        None if fitted or not model else methods(model).unfit(*(trained_on or (corpus, labelled)))
+    )
     reasons = {e.label: unfit or _misfit(e.component, model, corpus, labelled) for e in chosen}
     if not evaluators:  # a default that doesn't fit is left out, unless none fits
         offered = [e for e in chosen if model and e.component.needs & model.offers]
         chosen = [e for e in chosen if not reasons[e.label]] or (offered or chosen)[:1]
     return chosen, {e.label: reason for e in chosen if (reason := reasons[e.label])}
+
+
+def needs_train(evaluators: list[Choice], model: Model | None) -> bool:
+    """Whether a single file must be cut, since an evaluator learns from the corpus it scores."""
+    if evaluators:
+        return any(choice.component.uses_train for choice in evaluators)
+    return not (model and "line scores" in model.offers)
 
 
 def _misfit(

@@ -15,10 +15,19 @@ from lmlab.arrays.arrayfile import RaggedFile
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.components.component import Component, methods
+from lmlab.components.corpus import Corpus
 from lmlab.components.fitted_models import FittedModel
 from lmlab.components.models import Model, TrainingData, fit_model
-from lmlab.components.tokenizer import FittedTokenizer, Tokenizer, WrappingTokenizer, checked
+from lmlab.components.tokenizer import (
+    FittedTokenizer,
+    Tokenizer,
+    WrappingTokenizer,
+    checked,
+    corpus_of,
+    without_corpus,
+)
 from lmlab.components.trainable import source_of
+from lmlab.data.line_set import LineSet
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
 from lmlab.study.texts import Texts
@@ -37,6 +46,8 @@ class Shared:
 
     sweep: Sequence[Component] = ()
     """Its tokenizers and models, of which some may be derived from others."""
+    read: Callable[[Corpus], Texts] | None = None
+    """Gives the text of a tokenizer's own corpus."""
     stages: dict[Any, Stage[Any]] = field(default_factory=dict)
 
 
@@ -49,7 +60,8 @@ class Pipeline:
         self.texts = texts.with_valid if held_out else texts
         self.context = replace(texts.context, seed=config.seed)
         self._tokenizer = config.effective_tokenizer
-        self.tokenizer = self._fit_tokenizer(self._tokenizer)
+        self._learned_from = {self.texts: None}  # an ordered set; tokenizers add their own corpora
+        self.tokenizer = self._fit_tokenizer(self._tokenizer, self.texts)
         self.model = self._fit_model(config.model) if config.model else None
         scores_lines = config.model and "line scores" in config.model.offers
         self.speller = self._fit_speller() if scores_lines else None
@@ -58,10 +70,12 @@ class Pipeline:
     def stages(self) -> list[Stage[Any]]:
         """All that an evaluation depends on."""
         fits: list[Stage[Any] | None] = [self.tokenizer, self.speller, self.model]
-        return [*dict.fromkeys(self.texts.holders.values()), *filter(None, fits)]
+        others = [texts.split("train") for texts in self._learned_from if texts is not self.texts]
+        return [*dict.fromkeys(self.texts.holders.values()), *others, *filter(None, fits)]
 
     @cached_property
     def trained(self) -> TrainedModel:
+        seen = [texts.training_lines.value for texts in self._learned_from]
         return TrainedModel(
             self.config,
             methods(self.texts.corpus).cleaning,
@@ -69,7 +83,7 @@ class Pipeline:
             self.tokenizer.value,
             self.model.value if self.model else FittedModel(),
             self.speller.value if self.speller else None,
-            self.texts.training_lines.value,
+            LineSet.union(seen) if seen[1:] else seen[0],
             reading=Reading.of(self.texts.corpus, self.texts.splits["train"]),
         )
 
@@ -88,14 +102,20 @@ class Pipeline:
 
         return self._stage("tokens", self._tokenizer, [text, tokenizer], encode, Tokens.load, seed)
 
-    def _fit_tokenizer(self, tokenizer: Tokenizer) -> Stage[FittedTokenizer]:
-        train = self.texts.split("train")
+    def _fit_tokenizer(self, given: Tokenizer, texts: Texts) -> Stage[FittedTokenizer]:
+        """With `corpus=`, it is the very stage that a run on that corpus has."""
+        if corpus := corpus_of(given):
+            read = self._shared.read
+            texts = read(corpus) if read else Texts.read(corpus, False, texts.context)
+            self._learned_from[texts] = None
+        tokenizer, train = without_corpus(given), texts.split("train")
         wrapped = methods(tokenizer).parts() if isinstance(tokenizer, WrappingTokenizer) else ()
-        parts = list(map(self._fit_tokenizer, wrapped))
+        parts = [self._fit_tokenizer(part, texts) for part in wrapped]
 
         def fit(context: Context) -> FittedTokenizer:
-            if source := source_of(tokenizer, self._shared.sweep):
-                return methods(tokenizer).derive(self._fit_tokenizer(source).value)
+            alike: list[Any] = [one for one in self._shared.sweep if corpus_of(one) == corpus]
+            if source := source_of(tokenizer, list(map(without_corpus, alike))):
+                return methods(tokenizer).derive(self._fit_tokenizer(source, texts).value)
             if isinstance(tokenizer, WrappingTokenizer):
                 return tokenizer.wrap([part.fresh() for part in parts], train.fresh(), context)
             return tokenizer.fit(train.fresh(), context)

@@ -18,6 +18,7 @@ def make_row(cell: Cell, evaluator: Choice, status: str, **fields: Any) -> Row:
     return {
         **config.labels,
         "evaluator": evaluator.label,
+        "on": cell.on and cell.on.label,
         "seed": config.seed,
         "split": cell.split,
         "status": status,
@@ -30,11 +31,13 @@ def make_row(cell: Cell, evaluator: Choice, status: str, **fields: Any) -> Row:
         "columns": [metric.name for metric in metrics if metric.in_table],
         "series": [],
         "details": {},
+        "parts": {},
         "options": {
             "corpus": options.resolved(cell.corpus),
             "tokenizer": {} if own else options.resolved(config.tokenizer),
             "model": options.resolved(config.model) if config.model else {},
             "evaluator": options.resolved(evaluator.component),
+            **({"on": options.resolved(cell.on.component)} if cell.on else {}),
         },
         "provenance": {},
         "bootstrap": None,

@@ -15,13 +15,17 @@ from lmlab.components.splits import Splits
 from lmlab.data.tokens import Tokens
 from lmlab.evaluation.evaluator import Evaluator, Trial
 from lmlab.evaluation.measurement import Measurement
+from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.report.rows import Row
 from lmlab.study.grid import Cell
+from lmlab.study.other_corpora import origins
 from lmlab.study.pipeline import Pipeline, Shared
 from lmlab.study.rows import make_row
 from lmlab.study.texts import Texts
 from lmlab.trained.model import TrainedModel
 from lmlab.workspace.stage import Stage, Step, Workspace, randomness, stage_of
+
+_REMEDY = "give --on other text, or a corpus that is split as the training text is"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Runner:
     """The tokenizers and models of the run."""
     debug: bool = False
     """Let a cell's exception through, in place of a `failed` row."""
+    scored: frozenset[str] = frozenset()
+    """The `origins` of the text that the run scores."""
 
     def texts(self, corpus: Corpus, cut: bool = True) -> Texts:
         """Each corpus is read once."""
@@ -40,8 +46,16 @@ class Runner:
             self._texts[key] = Texts.read(corpus, cut, self.context, self.workspace)
         return self._texts[key]
 
+    def texts_for_tokenizer(self, corpus: Corpus) -> Texts:
+        """Of a `corpus=` option."""
+        own = origins([corpus], self.workspace.keys) if self.workspace else frozenset()
+        return self.texts(corpus, cut=bool(own & self.scored))
+
+    def scored_texts(self, cell: Cell) -> Texts:
+        return self.texts(cell.scored, cut=cell.split != "all")
+
     def pipeline(self, cell: Cell) -> Pipeline:
-        return Pipeline(self.texts(cell.corpus), cell.config, self._shared)
+        return Pipeline(self.texts(cell.corpus), cell.config, self.shared)
 
     def run(self, cell: Cell, given: "Given | None" = None) -> list[Row]:
         """One row for each of the cell's evaluators. Unless a model is `given`, it is fitted."""
@@ -73,7 +87,7 @@ class Runner:
         stage = self._evaluation(cell, fitted, evaluator.component)
         measurement = stage.value
         timings: dict[str, float] = {}
-        for step in *fitted.stages, stage:
+        for step in *self._inputs(cell, fitted), stage:
             if entry := step.stored():
                 timings[step.name] = round(timings.get(step.name, 0) + entry.seconds, 4)
         provenance = {
@@ -90,8 +104,13 @@ class Runner:
     ) -> Stage[Measurement]:
         def measure(context: Context) -> Measurement:
             split = "train" if cell.split == "all" else cell.split
-            text = cell.corpus, fitted.texts.splits, split
-            trial = Trial(fitted.trained, *text, context, self.read_corpus, fitted.fresh_tokens)
+            splits = (self.scored_texts(cell) if cell.on else fitted.texts).splits
+            if cell.on and cell.reads_split:
+                refuse_cut_from_training_text(fitted.trained, splits, split, _REMEDY)
+            tokens = None if cell.on else fitted.fresh_tokens
+            trial = Trial(
+                fitted.trained, cell.scored, splits, split, context, self.read_corpus, tokens
+            )
             with threadpool_limits(context.threads):
                 return Measurement.of(evaluator, trial)
 
@@ -99,10 +118,14 @@ class Runner:
         context = replace(self.context, seed=0 if evaluator.deterministic else cell.config.seed)
         settings: list[Any] = [cell.split, randomness(evaluator, context)]
         if self.workspace:  # scoring runs the code of the corpus, tokenizer and model too
-            used = cell.corpus, cell.config.effective_tokenizer, cell.config.model
+            used = cell.corpus, cell.scored, cell.config.effective_tokenizer, cell.config.model
             settings += [self.workspace.keys.of(part) for part in used if part]
-        how = fitted.stages, measure, Measurement.load, context, settings
+        how = self._inputs(cell, fitted), measure, Measurement.load, context, settings
         return stage_of(Step("evaluation", evaluator, *how), self.workspace)
+
+    def _inputs(self, cell: Cell, fitted: "Pipeline | Given") -> list[Stage[Any]]:
+        other = self.scored_texts(cell).holders.values() if cell.on else ()
+        return [*fitted.stages, *dict.fromkeys(other)]
 
     def read_corpus(self, corpus: Corpus) -> Splits:
         """An evaluator's own corpus. Its files are in the evaluation's key, so it isn't stored."""
@@ -117,8 +140,8 @@ class Runner:
         return {}
 
     @cached_property
-    def _shared(self) -> Shared:
-        return Shared(self.sweep)
+    def shared(self) -> Shared:
+        return Shared(self.sweep, self.texts_for_tokenizer)
 
 
 @dataclass(frozen=True)

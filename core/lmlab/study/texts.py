@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from lmlab.base.errors import InputError
 from lmlab.components import splits
 from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
+from lmlab.components.corpus_of_parts import CorpusOfParts
 from lmlab.components.splits import NAMES, Splits
 from lmlab.data.line_set import LineSet
 from lmlab.data.text import Text
@@ -50,6 +51,10 @@ class Texts:
 
             return stage(read, Splits.load, [name, cut], _files_behind(corpus, name))
 
+        if isinstance(corpus, CorpusOfParts):
+            whole = stage(partial(methods(corpus).read, cut), Splits.load, cut)
+            held = {name: whole for name in NAMES if getattr(whole.value, name) is not None}
+            return cls(corpus, held, context, workspace)
         # Even the names are stored, since opening the streams imports `datasets`.
         names = stage(
             lambda _: _StreamNames(list(streams())), _StreamNames.load, "names"
@@ -71,7 +76,9 @@ class Texts:
         if not any(texts.values()):
             raise InputError("the corpus has no text")
         copies = {n: h.copies_left_out[n] for n, h in holders.items() if n in h.copies_left_out}
-        return Splits(**texts, copies_left_out=copies)
+        mixed = max(holders.values(), key=lambda holder: len(holder.parts))
+        aligned = {n: h.alignments[n] for n, h in holders.items() if n in h.alignments}
+        return Splits(**texts, copies_left_out=copies, parts=mixed.parts, alignments=aligned)
 
     def split(self, name: str) -> Stage[Text]:
         self.splits[name]  # raises if it is missing or empty
@@ -94,6 +101,11 @@ class Texts:
         """Of the cleaned text of train and of one more split. Rows are ranked together by it."""
         names = [name for name in dict.fromkeys(["train", split]) if name in self.holders]
         return digests.of_value([self._digests(name) for name in names])
+
+    def digest_of(self, split: str) -> str | None:
+        """Of one split alone; `all` is the whole of a text that was not cut."""
+        name = "train" if split == "all" else split
+        return self._digests(name) if name in self.holders else None
 
     @cached_property
     def _digests(self) -> Any:

@@ -79,7 +79,7 @@ def test_the_table_shows_items_orders_spelling_and_a_short_vocabulary(corpus, mo
     monkeypatch.setenv("COLUMNS", "200")
     folder = corpus(train=["aa bb", "aa cc"], valid=["aa dd", "ee bb", "ff"])
     text = str(lmlab.run(folder, ["whitespace", "bpe:vocab_size=5k"]))
-    for part in "over 3 items", "order", "spelling", "short of its vocab_size of 5,000":
+    for part in "over 3 lines", "order", "spelling", "short of its vocab_size of 5,000":
         assert part in text
     assert "spelling" not in str(lmlab.run(folder, "byte"))
 
