@@ -39,6 +39,9 @@ def small_specs(folder):
     (folder / "pairs.tsv").write_text(
         "good\tbad\nthe dog runs\tthe dogs run\na cats\ta cat\na dog\ta dogs\n"
     )
+    stream = enumerate(" ".join(lmlab.fit(TOY, model="ngram:order=2").generate(30)).split())
+    times = [f"1,{zone},{word},{300 + zone * 7 % 31}" for zone, word in stream]
+    (folder / "times.csv").write_text("\n".join(["item,zone,word,RT", *times]))
     (folder / "data").mkdir()
     lines = [json.dumps({"text": f"line {number}"}) for number in range(99)]
     (folder / "data" / "train.jsonl").write_text("\n".join(lines))
@@ -54,6 +57,7 @@ def small_specs(folder):
         "transformer": f"{_NEURAL}:layers=1",
         "arpa": f":path={folder / 'toy.arpa'}",
         "hf": f":path={folder / 'gpt'}",
+        "reading-times": f":data={folder / 'times.csv'}:mismatch=note",
         "pairs": f":data={folder / 'pairs.tsv'}",
     }
     specs = {}

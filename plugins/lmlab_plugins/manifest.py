@@ -52,6 +52,7 @@ _COMPONENTS = {
             ("breakdown", "breakdown:Breakdown", "Bits per byte by word frequency and length"),
             ("agreement", "agreement:Agreement", "Subject-verb agreement across modifiers"),
             ("pairs", "pairs:Pairs", "Minimal pairs, such as BLiMP's"),
+            ("reading-times", "reading_times.evaluator:ReadingTimes", "The fit to reading times"),
             ("classify", "classify:Classify", "Document classification"),
             ("similarity", "similarity:Similarity", "Word similarity against ratings"),
             ("analogy", "analogy:Analogy", "Word analogies"),

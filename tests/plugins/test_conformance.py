@@ -46,6 +46,7 @@ MUST_PASS = {
     "evaluator": {
         **dict.fromkeys(["perplexity", "breakdown", "agreement"], f"{EVALUATES} known-answers"),
         **dict.fromkeys(["pairs", "token-stats", "morphology"], f"{EVALUATES} known-answers"),
+        "reading-times": EVALUATES,
         "marginal": f"{EVALUATES} known-answers",
         **dict.fromkeys(["classify", "similarity", "analogy"], EVALUATES),
     },

@@ -13,7 +13,7 @@ EMBEDDERS = NEURAL | {"one-hot", "cbow", "skipgram", "fasttext", "vectors"}
 WORDS = {"whitespace", "one-hot"}
 FITS = {
     **dict.fromkeys(("perplexity", "breakdown", "agreement", "pairs"), SCORERS),
-    "marginal": SCORERS,
+    **dict.fromkeys(("marginal", "reading-times"), SCORERS),
     **dict.fromkeys(("similarity", "analogy"), EMBEDDERS),
     "classify": EMBEDDERS | {"bow", "per-class"},
     **dict.fromkeys(("token-stats", "morphology"), frozenset({None})),

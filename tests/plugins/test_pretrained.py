@@ -142,8 +142,8 @@ def test_a_piece_with_a_line_break_does_not_prevent_word_scores(tmp_path):
     model = lmlab.fit(f"{SMALL}:spaces=keep", f"pretrained:path={tmp_path}", "ngram:order=2")
     values, _ = model.score_words("a; a")
     assert (len(values), values.sum()) == (3, pytest.approx(model.score("a; a")[0]))
-    with pytest.raises(lmlab.Unfit, match="tokens cross spaces"):
-        model.score_words("a;\ta")
+    values, _ = model.score_words("a;\ta")
+    assert (len(values), values.sum()) == (3, pytest.approx(model.marginal("a;\ta")[0]))
 
 
 def test_lost_text_is_shown_with_the_cleaning_that_prevents_it(tmp_path, corpus):

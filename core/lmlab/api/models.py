@@ -4,14 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from lmlab.api import provenance
+from lmlab.api import pretrained, provenance
 from lmlab.api.setup import Setup
 from lmlab.base import digests
+from lmlab.base.context import Context
 from lmlab.base.errors import InputError
 from lmlab.base.settings import EvaluationSettings, FitSettings, Settings
 from lmlab.catalog import specs
 from lmlab.catalog.specs import Choice, Specs
 from lmlab.components.component import methods
+from lmlab.components.models import Model
+from lmlab.data.text import Text
 from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.report.results import Results
 from lmlab.study import grid
@@ -21,6 +24,7 @@ from lmlab.study.pipeline import Pipeline
 from lmlab.study.runner import Given, Runner
 from lmlab.study.texts import Texts
 from lmlab.trained.model import TrainedModel
+from lmlab.trained.reading import Reading
 from lmlab.workspace.keys import Keys
 
 
@@ -48,28 +52,41 @@ def fit_tokenizers(
     return _fit(corpus, chosen, None, False, setup)
 
 
-def load(folder: str | Path, **settings: Unpack[Settings]) -> TrainedModel:
-    """Open a folder that `fit -o` or `TrainedModel.save` wrote."""
-    return TrainedModel.load(Path(folder), Setup.of(settings, Settings).context)
+def load(folder: str | Path | Model, **settings: Unpack[Settings]) -> TrainedModel:
+    """Open a folder that `fit -o` or `TrainedModel.save` wrote; or a model that needs no training,
+    such as `hf:name=openai-community/gpt2`."""
+    return _load(folder, Setup.of(settings, Settings).context)
+
+
+def _load(folder: str | Path | Model, context: Context) -> TrainedModel:
+    if isinstance(folder, Model):
+        return pretrained.load(folder, context)
+    if pretrained.is_spec(folder):
+        return pretrained.load(str(folder), context)
+    return TrainedModel.load(Path(folder), context)
 
 
 def evaluate(
-    model: TrainedModel,
+    model: TrainedModel | str | Path | Model,
     corpus: Specs = None,
     evaluators: Specs = None,
     **settings: Unpack[EvaluationSettings],
 ) -> Results:
-    """Evaluate a trained model, on text cleaned as its own was.
+    """Evaluate a trained model, on text cleaned as its own was. It takes what `load` takes too.
 
     A single file is scored whole, unless `split` is given or an evaluator needs a train split.
     """
     setup = Setup.of(settings, EvaluationSettings)
+    if not isinstance(model, TrainedModel):
+        model = _load(model, setup.context)
     runner, split = Runner(setup.context, debug=setup.settings["debug"]), setup.settings["split"]
     chosen = specs.choices(evaluators, "evaluator")
     needs_train = grid.needs_train(chosen, model.config.model)
     work: list[tuple[Cell, Texts]] = []
     for choice in specs.choices(corpus, "corpus") or specs.defaults("corpus"):
-        cleaned = cleaned_like(choice.component, model.cleaning, model.reading)
+        cleaned = choice.component
+        if model.has_corpus:
+            cleaned = cleaned_like(cleaned, model.cleaning, model.reading)
         texts = runner.texts(cleaned, bool(split or needs_train))
         config = replace(model.config, labels={**model.config.labels, "corpus": choice.label})
         paired = grid.pair(chosen, config, texts.corpus, texts.splits.labelled, fitted=True)
@@ -86,7 +103,8 @@ def evaluate(
         if cell.reads_split:
             refuse_cut_from_training_text(model, texts.splits, cell.split)
         shared = provenance.describe_text(texts, cell.split) | _trained_on(model)
-        rows += provenance.complete(runner.run(cell, Given(model, texts)), cell, keys, shared)
+        given = Given(model if model.has_corpus else _adapted(model, texts, cell.split), texts)
+        rows += provenance.complete(runner.run(cell, given), cell, keys, shared)
     return Results.of(rows, setup.inputs(keys) + model.inputs)
 
 
@@ -99,6 +117,15 @@ def _trained_on(model: TrainedModel) -> dict[str, str]:
     """Keeps two models of the same specs apart in a report."""
     seen = model.training_lines
     return {} if seen is None else {"training_digest": digests.of_bytes(seen.hashes.data)}
+
+
+def _adapted(model: TrainedModel, texts: Texts, split: str) -> TrainedModel:
+    """A model with no corpus of its own takes text as this one does, as it would in `run`."""
+    train, cleaning = texts.splits.train or Text.of([]), methods(texts.corpus).cleaning
+    lexicon = model.lexicon if split == "all" else train.lexicon
+    return replace(
+        model, cleaning=cleaning, lexicon=lexicon, reading=Reading.of(texts.corpus, train)
+    )
 
 
 def _fit(

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from lmlab.base.errors import InputError, suggest
@@ -12,8 +12,10 @@ from lmlab.catalog import registry
 from lmlab.components.component import Component, map_options
 from lmlab.components.mixture import Mixture
 
+Options = TypeVar("Options", bound=BaseModel)
 
-def build(cls: type[Component], name: str, values: dict[str, Any]) -> Component:
+
+def build(cls: type[Options], name: str, values: dict[str, Any]) -> Options:
     """The component with these options, or an error that names the option at fault."""
     if unknown := [option for option in values if option not in cls.model_fields]:
         advice = suggest(unknown[0], cls.model_fields)

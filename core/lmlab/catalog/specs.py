@@ -112,7 +112,8 @@ def _mixed(spec: str) -> list[str]:
     return [spec[start + 1 : stop] for start, stop in zip([-1, *cuts], [*cuts, None], strict=True)]
 
 
-def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
+def split(spec: str) -> tuple[str, dict[str, str]]:
+    """A spec's name, and the text of each option as it was typed."""
     marks = [match for match in _OPTION.finditer(spec) if match[1]]
     stops = [*(mark.start() for mark in marks), len(spec)]
     name, given = spec[: stops[0]], {}
@@ -120,6 +121,15 @@ def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
         if (option := mark[1].replace("-", "_")) in given:
             raise InputError(f"{spec} gives '{option}' twice; sweep with {option}=a,b")
         given[option] = spec[mark.end() : stop]
+    return name, given
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1].replace('""', '"') if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def _expand_one(spec: str, flag: str, base: Path) -> list[Choice]:
+    name, given = split(spec)
     head, colon, rest = name.partition(":")
     if colon and registry.matches(head, flag):
         raise InputError(f"'{rest}' in {spec} is not an option; write {head}:option=value")
@@ -202,8 +212,7 @@ def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tu
     """Each value that `text` sweeps over: as its label shows it, and as the class takes it."""
     field = cls.model_fields.get(option)
     types = list(_alternatives(field.annotation)) if field else []
-    is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
-    whole = text[1:-1].replace('""', '"') if is_quoted else text
+    whole = unquoted(text)
     if text == "none" and NoneType in types:
         return [(text, None)]
     if nested := _nested_class(cls, option):
@@ -217,7 +226,7 @@ def _values(cls: type[Component], option: str, text: str, base: Path) -> list[tu
         members = whole.split(",") if whole else []
         are_paths = Path in get_args(listed)
         return [(text, [_path(member, base) for member in members] if are_paths else members)]
-    if is_quoted or str in types or not types:
+    if whole != text or str in types or not types:
         return [(text, whole)]
     literals = {str(v).lower(): v for t in types if get_origin(t) is Literal for v in get_args(t)}
     if NoneType in types:

@@ -62,7 +62,11 @@ output = together(
 )
 computing = settings("threads", "device", "plugins")
 training = together(settings("seed"), computing, settings("memory", "workspace", "workspace_limit"))
-saved_model = together(click.argument("folder", type=PATH, metavar="DIR"), computing)
+saved_model = together(click.argument("folder", type=PATH, metavar="MODEL"), computing)
 input_file = together(
-    click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="-"), encoding
+    click.argument("file", default="-"),
+    encoding,
+    click.option(
+        "--format", type=click.Choice(["tsv", *FORMATS]), default="tsv", help="For stdout."
+    ),
 )

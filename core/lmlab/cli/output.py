@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from lmlab.report import printable
 
 if TYPE_CHECKING:
     from lmlab.report.results import Results
@@ -16,6 +18,20 @@ def write_lines(lines: Iterable[str]) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
     sys.stdout.buffer.flush()
+
+
+def write_listing(headings: list[str], batches: Iterable[Any], format: str, *how: str) -> None:
+    """See `listing.lines`."""
+    from lmlab.report import listing
+
+    for lines in listing.lines(headings, batches, format, *how):
+        write_lines(lines)
+
+
+def note(message: str | None) -> None:
+    """Tell the user on stderr, if there is something to tell."""
+    if message:
+        click.echo(f"Note: {printable(message)}.", err=True)
 
 
 def show(results: "Results", format: str, confounds: bool, report: Path | None) -> None:

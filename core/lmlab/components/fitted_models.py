@@ -144,8 +144,14 @@ class FittedLanguageModel(FittedModel):
         one of those where the boolean mask `members` is true."""
         masses = np.empty(len(at))
         for rows, probabilities in self._distributions(tokens.contexts().select(at)):
-            masses[rows] = probabilities @ members.astype(np.float64)
+            # einsum rather than BLAS, which would use every core
+            masses[rows] = np.einsum("rv,v->r", probabilities, members.astype(np.float64))
         return masses
+
+    def score_with_mass(self, tokens: Tokens, members: Array, at: Array) -> tuple[Array, Array]:
+        """`score` and `mass`, which words need together. Override it if one pass can give both."""
+        scores = np.concatenate(list(self.score_in_runs(tokens, 1 << 18)))
+        return scores, self.mass(tokens, members, at)
 
     def stepper(self) -> Stepper:
         """Override it to keep a state from token to token, so that none is read twice."""

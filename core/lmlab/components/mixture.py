@@ -16,7 +16,7 @@ from lmlab.base.context import Context
 from lmlab.base.errors import Unfit
 from lmlab.components.component import methods
 from lmlab.components.corpus import Corpus
-from lmlab.components.fitted_models import FittedLanguageModel, FittedModel, Stepper
+from lmlab.components.fitted_models import FittedLanguageModel, FittedModel, Stateless, Stepper
 from lmlab.components.models import LanguageModel, TrainingData
 from lmlab.components.tokenizer import Tokenizer
 from lmlab.data.tokens import Contexts, Tokens
@@ -42,12 +42,20 @@ class FittedMixture(FittedLanguageModel):
     def score(self, tokens: Tokens) -> Array:
         return self._mixed_scores([part.score(tokens) for part in self.parts])
 
+    def score_with_mass(self, tokens: Tokens, members: Array, at: Array) -> tuple[Array, Array]:
+        scores, masses = zip(
+            *(p.score_with_mass(tokens, members, at) for p in self.parts), strict=True
+        )
+        return self._mixed_scores(scores), self._mixed(masses)
+
     def score_in_runs(self, tokens: Tokens, size: int) -> Iterator[Array]:
         runs = [part.score_in_runs(tokens, size) for part in self.parts]
         return map(self._mixed_scores, zip(*runs, strict=True))
 
     def stepper(self) -> Stepper:
         steps = [part.stepper() for part in self.parts]
+        if all(isinstance(step, Stateless) for step in steps):
+            return super().stepper()
         return lambda contexts, kept: self._mixed([step(contexts, kept) for step in steps])
 
     def summary(self) -> dict[str, Any]:
@@ -64,8 +72,8 @@ class FittedMixture(FittedLanguageModel):
         for index, part in enumerate(self.parts):
             save_in(folder / f"part-{index}", part)
 
-    def _mixed(self, values: list[Array]) -> Array:
-        return np.tensordot(self.weights, np.stack(values), axes=1)
+    def _mixed(self, values: Sequence[Array]) -> Array:
+        return np.einsum("m,m...->...", self.weights, np.stack(values))
 
     def _mixed_scores(self, scores: Sequence[Array]) -> Array:
         with np.errstate(divide="ignore"):

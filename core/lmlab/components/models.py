@@ -62,6 +62,8 @@ class Model(Component):
     """What `-m` takes."""
 
     offers: ClassVar[frozenset[Capability]]
+    needs_training: ClassVar[bool] = True
+    """False if `fit` learns nothing from the text, so that its spec can stand for a saved model."""
 
     @abstractmethod
     def fit(self, data: TrainingData, context: Context) -> FittedModel:

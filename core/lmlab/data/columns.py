@@ -1,5 +1,6 @@
 """The columns that a reader wants, and how they are found among a table's headings."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,6 +85,14 @@ def find(columns: Sequence[Column], header: Sequence[str], place: str) -> list[i
     if len(set(chosen)) < len(chosen):
         raise InputError(f"{place}: one column is chosen twice; {how_to_choose(columns)}")
     return indices
+
+
+def number_in(cell: str) -> float:
+    """With a decimal point or comma; NaN if the cell holds no number."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
 
 
 def shown(cells: Sequence[str]) -> str:

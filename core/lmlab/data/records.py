@@ -78,11 +78,31 @@ def pick(
         cells: list[str | None] = []
         for key in wanted:
             value = None if key is None else record[key]
-            if isinstance(value, list | dict | bytes):
-                kind = "bytes" if isinstance(value, bytes) else "a list or an object"
-                raise InputError(f"{name}, line {line}: '{key}' holds {kind} where text is needed")
-            cells.append(None if key is None else "" if value is None else str(value))
+            cells.append(None if key is None else _text(value, key, name, line))
         yield line, cells
+
+
+def whole(
+    records: Iterable[Record], keys: Sequence[str], wanted: Sequence[str], name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The values of all `keys` as text. The `wanted` ones may not be absent or nested."""
+    for line, record in records:
+        if missing := [key for key in wanted if key not in record]:
+            raise InputError(f"{name}, line {line}, has no column '{missing[0]}'")
+        cells = []
+        for key in keys:
+            value = record.get(key)
+            if key not in wanted and isinstance(value, list | dict | bytes):
+                value = json.dumps(value, ensure_ascii=False, default=str)
+            cells.append(_text(value, key, name, line))
+        yield line, cells
+
+
+def _text(value: Any, key: str, name: str, line: int) -> str:
+    if isinstance(value, list | dict | bytes):
+        kind = "bytes" if isinstance(value, bytes) else "a list or an object"
+        raise InputError(f"{name}, line {line}: '{key}' holds {kind} where text is needed")
+    return "" if value is None else str(value)
 
 
 def _by_key(columns: Sequence[Column], keys: list[str], place: str) -> list[Column]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Generic, NamedTuple, TypeVar, cast
 
 from pydantic import Field
 
@@ -26,7 +26,7 @@ from lmlab.data.columns import (
     shown,
 )
 from lmlab.data.decoding import Errors
-from lmlab.data.delimited import SAMPLE, Delimited, is_comment
+from lmlab.data.delimited import SAMPLE, Delimited, Row, is_comment
 from lmlab.data.files import is_regular, name_of, read_lines
 from lmlab.data.formats import format_of
 
@@ -36,7 +36,17 @@ Header = Annotated[
 ]
 """The type of a `header` option."""
 Picked = Iterator[tuple[int, list[str | None]]]
+Rows = TypeVar("Rows", bound=Iterable[Row])
 StartsWithItem = Callable[[list[list[str]]], bool]
+
+
+class WholeRows(NamedTuple, Generic[Rows]):
+    headings: list[str]
+    """Blank where the table has no header."""
+    indices: list[int]
+    """Of the columns that were asked for."""
+    rows: Rows
+    """The line number and all cells of each row."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,20 @@ class Table:
         else:
             picked = self._pick(columns, ordered, starts_with_item, ragged)
         return (row for row in picked if any(cell and not cell.isspace() for cell in row[1]))
+
+    def whole_rows(self, columns: Sequence[Column]) -> WholeRows[Iterator[Row]]:
+        """Every column of a table that must have these."""
+        if not self.head:
+            return WholeRows([""] * len(columns), list(range(len(columns))), iter(()))
+        rows: Iterator[Row]
+        if self.keyed:
+            headings = list(dict.fromkeys(key for _, record in self._records() for key in record))
+            indices = find(columns, headings, name_of(self.path))
+            wanted = [headings[cast(int, index)] for index in indices]
+            rows = records.whole(self._records(), headings, wanted, name_of(self.path))
+        else:
+            headings, indices, rows = self._layout(columns, False, None, False)
+        return WholeRows(headings, cast(list[int], indices), rows)
 
     def has(self, columns: Sequence[Column]) -> bool:
         """Whether it has a header that names these columns."""
@@ -124,6 +148,18 @@ class Table:
     ) -> Picked:
         if not self.head:
             return
+        _, indices, rows = self._layout(columns, ordered, starts_with_item, ragged)
+        for line, cells in rows:
+            yield line, [None if i is None else cells[i] for i in indices]
+
+    def _layout(
+        self,
+        columns: Sequence[Column],
+        ordered: bool,
+        starts_with_item: StartsWithItem | None,
+        ragged: bool,
+    ) -> tuple[list[str], list[int | None], Iterator[Row]]:
+        """The headings, the index of each column, and the rows, each as wide as the headings."""
         name, at = name_of(self.path), self._header_index(columns)
         if at is None and self.header:
             raise self.refusal("has a header with too few cells", "check its delimiters")
@@ -136,15 +172,18 @@ class Table:
             header, start = self.head[at], at + 1
             width, indices = len(header), find(columns, header, name)
         least = 1 + max(i or 0 for i, c in zip(indices, columns, strict=True) if c.needed)
-        for line, cells in islice(self._delimited, start, None):
-            if len(cells) < least or (not ragged and any(map(str.strip, cells[width:]))):
-                expected = f"{len(cells)} cells where {width} are expected"
-                raise InputError(
-                    f"{name}, line {line}: {expected}; check its delimiters and quotes"
-                )
-            if cells != header or width == 1:  # files that were joined repeat their header
-                cells += [""] * (width - len(cells))
-                yield line, [None if i is None else cells[i] for i in indices]
+
+        def rows() -> Iterator[Row]:
+            for line, cells in islice(self._delimited, start, None):
+                if len(cells) < least or (not ragged and any(map(str.strip, cells[width:]))):
+                    expected = f"{len(cells)} cells where {width} are expected"
+                    raise InputError(
+                        f"{name}, line {line}: {expected}; check its delimiters and quotes"
+                    )
+                if cells != header or width == 1:  # files that were joined repeat their header
+                    yield line, cells[:width] + [""] * (width - len(cells))
+
+        return header or [""] * width, indices, rows()
 
     def _without_header(
         self,

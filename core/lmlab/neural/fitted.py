@@ -34,6 +34,13 @@ class FittedNetwork(FittedLanguageModel):
             scores = [self.predictor.scores(*buffer) for buffer in buffers(tokens)]
         return np.concatenate([np.empty(0), *scores])
 
+    def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
+        return self.score_with_mass(tokens, members, at)[1]
+
+    def score_with_mass(self, tokens: Tokens, members: Array, at: Array) -> tuple[Array, Array]:
+        with hardware.computing(self.predictor, self.context):
+            return self.predictor.scores_with_mass(tokens, members, at)
+
     def first_token_needed(self, position: int) -> int | None:
         return self.predictor.reader.first_token_needed(position)
 

@@ -76,6 +76,21 @@ class Predictor(nn.Module):
             scores[rows] = self.softmax.log_probabilities(features, ranks[rows]).cpu().numpy()
         return scores
 
+    @torch.no_grad()
+    def scores_with_mass(self, tokens: Tokens, members: Array, at: Array) -> tuple[Array, Array]:
+        """See `FittedLanguageModel.score_with_mass`."""
+        scores, masses = np.empty((2, tokens.predictions))
+        wanted, first = np.isin(np.arange(tokens.predictions), at), 0
+        mass_of = self.softmax.mass_of(self.clusters.by_rank(members))
+        for contexts, targets in buffers(tokens):
+            for rows, features in self._features(contexts):
+                found = self.softmax.log_probabilities(features, self.clusters.ranks[targets[rows]])
+                scores[first + rows] = found.cpu().numpy()
+                (chosen,) = np.nonzero(wanted[first + rows])
+                masses[first + rows[chosen]] = mass_of(features[chosen]).cpu().numpy()
+            first += len(contexts)
+        return scores, masses[at]
+
     def loss(self, tokens: Tokens) -> float:
         """Nats per prediction."""
         return -sum(self.scores(*buffer).sum() for buffer in buffers(tokens)) / tokens.predictions

@@ -7,7 +7,7 @@ Each factor is softmax(Uh + c) over its own rows of U, so the whole is exactly n
 cluster keeps the full width of h, which lets U be the embedding table. Tokens are ranks here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import cast
 
@@ -56,6 +56,23 @@ class Softmax(nn.Module):
         direct = self.cutoffs[0] - _FIRST
         tails = [tail * head[:, direct + i, None] for i, tail in enumerate(tails)]
         return torch.cat([head.new_zeros(len(head), _FIRST), head[:, :direct], *tails], 1)
+
+    def mass_of(self, members: Array) -> Callable[[Tensor], Tensor]:
+        """A function from features to the probability of the tokens where `members` is true."""
+        masks = [self.bias.new_tensor(members[span]) for span in self.spans]
+        layers = [self._layer(cluster) for cluster in range(len(self.spans))]
+        step = max(_LOGITS // 4 // max(len(bias) for _, bias in layers), 32)
+
+        def mass(features: Tensor) -> Tensor:
+            head, *tails = (nn.functional.linear(features, *layer).softmax(1) for layer in layers)
+            masses = head[:, : len(masks[0])] @ masks[0]
+            for column, (tail, mask) in enumerate(
+                zip(tails, masks[1:], strict=True), len(masks[0])
+            ):
+                masses += head[:, column] * (tail @ mask)
+            return masses
+
+        return lambda features: torch.cat([mass(part) for part in features.split(step)])
 
     def log_probabilities(self, features: Tensor, targets: Array) -> Tensor:
         """(rows,): of each row's target, computing only the clusters that it needs."""

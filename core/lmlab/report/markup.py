@@ -13,9 +13,14 @@ _PAGE = 96  # characters of small type across a page, with two between columns
 
 
 def markdown(table: Table) -> str:
-    """A pipe table, padded so that its source reads well too."""
+    grid = pipe_table(table.columns)
+    return "\n\n".join([f"**{for_markdown(table.title)}**", grid, *map(for_markdown, table.notes)])
+
+
+def pipe_table(columns: list[Column]) -> str:
+    """Padded so that its source reads well too."""
     stacks = []
-    for column in table.columns:
+    for column in columns:
         header = "#" if column.header == "#" else for_markdown(column.header)
         texts = [header, *_cells(column, for_markdown if column.is_spec else str, "**{}**")]
         size = max(3, *map(cell_len, texts))
@@ -23,8 +28,7 @@ def markdown(table: Table) -> str:
         pairs = zip(texts, pads, strict=True)
         head, *body = [text + pad if column.is_spec else pad + text for text, pad in pairs]
         stacks.append([head, "-" * (size - 1) + ("-" if column.is_spec else ":"), *body])
-    grid = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*stacks, strict=True))
-    return "\n\n".join([f"**{for_markdown(table.title)}**", grid, *map(for_markdown, table.notes)])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*stacks, strict=True))
 
 
 def latex(table: Table) -> str:
@@ -34,11 +38,11 @@ def latex(table: Table) -> str:
     kind = "table*" if table.by_text else "table"
     caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
     lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}"]
-    lines.append("\n\\par\\medskip\n".join(map(_tabular, blocks)))
+    lines.append("\n\\par\\medskip\n".join(map(tabular, blocks)))
     return "\n".join([*lines, rf"\end{{{kind}}}"])
 
 
-def _tabular(columns: list[Column]) -> str:
+def tabular(columns: list[Column]) -> str:
     stacks = [[for_latex(c.header), *_cells(c, for_latex, r"\textbf{{{}}}")] for c in columns]
     head, *body = [" & ".join(cells) + r" \\" for cells in zip(*stacks, strict=True)]
     alignment = "".join("l" if column.is_spec else "r" for column in columns)

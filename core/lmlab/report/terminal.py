@@ -42,12 +42,12 @@ def as_text(table: Table, width: int | None) -> str:
             if not fits and len(blocks[-1]) > len(keys):
                 blocks.append(keys)
             blocks[-1] = [*blocks[-1], column]
-    parts = [_paragraphs(heading, width), *(_block(block, width) for block in blocks)]
+    parts = [_paragraphs(heading, width), *(aligned(block, width) for block in blocks)]
     parts.append(_paragraphs(table.notes, width))
     return "\n\n".join("\n".join(line.rstrip() for line in part) for part in parts if part)
 
 
-def _block(columns: list[Column], width: int) -> list[str]:
+def aligned(columns: list[Column], width: int, breaks: str = SPEC_PARTS) -> list[str]:
     if not _fits(columns, 2, width):
         columns = _tight(columns)
     gap = 2 if _fits(columns, 2, width) else 1
@@ -70,7 +70,7 @@ def _block(columns: list[Column], width: int) -> list[str]:
     for cells in zip(*(column.cells for column in columns), strict=True):
         if not any(cell for cell, column in zip(cells, columns, strict=True) if not column.is_spec):
             continue  # a skipped cell, in a block of further metrics
-        lines += row([wrap(*pair, SPEC_PARTS, " ") for pair in zip(cells, widths, strict=True)])
+        lines += row([wrap(*pair, breaks, " ") for pair in zip(cells, widths, strict=True)])
     return lines
 
 

@@ -104,6 +104,9 @@ def fast_scoring(subject: Subject) -> None:
             require_same(model.score(tokens), plain, "score and the distribution", TOLERANCE)
             both = model.mass(tokens, members, at), np.asarray(rows) @ members.astype(float)
             require_same(*both, "mass and the distribution", TOLERANCE)
+            scores, masses = model.score_with_mass(tokens, members, at)
+            require_same(scores, plain, "score_with_mass and score", TOLERANCE)
+            require_same(masses, both[1], "score_with_mass and mass", TOLERANCE)
 
 
 PROMISES = [distributions, scores, no_future_leak, batching, fast_scoring]

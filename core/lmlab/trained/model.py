@@ -1,6 +1,6 @@
 """A model that takes text: the cleaning, tokenizer, speller and fitted model together."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -25,13 +25,16 @@ from lmlab.data import vectors
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.line_set import LineSet
 from lmlab.data.outputs import replacing
+from lmlab.data.passages import Join
 from lmlab.data.text import Lexicon, Text
 from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
-from lmlab.trained import lost_text, model_folder, scoring
+from lmlab.trained import lost_text, mismatch, model_folder, scoring
 from lmlab.trained.config import Config
-from lmlab.trained.marginal import Marginals, SortedPieces, of_lines
+from lmlab.trained.cuts import Cuts, joined
+from lmlab.trained.marginal import Marginals, of_lines
 from lmlab.trained.reading import Reading
+from lmlab.trained.regions import RegionScorer
 from lmlab.trained.sampling import Sampling
 from lmlab.trained.speller import Speller
 
@@ -89,6 +92,11 @@ class TrainedModel:
     @property
     def offers(self) -> frozenset[Capability]:
         return self.config.model.offers if self.config.model else frozenset()
+
+    @property
+    def has_corpus(self) -> bool:
+        """False for a model that needs no training and was given directly."""
+        return bool(len(self.lexicon.counts))
 
     @cached_property
     def words(self) -> Strings:
@@ -160,7 +168,7 @@ class TrainedModel:
         """`scores` summed over all tokens that spell the same text. Unless the model is an n-gram
         model, that is estimated from up to `samples` tokenizations of each line."""
         model, usual = self._language_model, self.scores(tokens)
-        return of_lines(model, self._sorted_pieces, usual, samples, seed)
+        return of_lines(model, self._regions.pieces, usual, samples, seed)
 
     def marginal(self, lines: Lines, samples: int = 32, seed: int = 0) -> Array:
         """What `score` gives, but summed over all tokenizations of each line."""
@@ -170,12 +178,31 @@ class TrainedModel:
     def score_words(self, lines: Lines) -> tuple[Array, Array]:
         """The log-probability of each line's words and then its end; and offsets by line."""
         text = self.clean(lines)
-        tokens = self.encode(text)
-        if len(lost := self.lost_lines(text, tokens)):
-            loss = self.describe_loss(text.lines[lost[0]])
-            raise Unfit(f"words can't be scored, since the tokenizer loses text: {loss}")
-        values = scoring.by_word(self.scores(tokens), text, self._language_model, self.vocabulary)
+        values = self._score_cut(text, Cuts.after_words(text))
         return values, text.word_offsets + np.arange(len(text) + 1)
+
+    def score_regions(
+        self, passages: Sequence[Sequence[str]], join: Join = "auto"
+    ) -> tuple[Array, Array]:
+        """As `score_words`, for passages that are lists of regions. A blank region gets 0."""
+        text, cuts, filled = joined(passages, join, self.cleaning)
+        offsets = ragged.offsets_of([len(passage) for passage in passages])
+        scored = np.insert(filled, offsets[1:], True)
+        values = np.zeros(len(scored))
+        values[scored] = self._score_cut(text, cuts)
+        return values, offsets + np.arange(len(offsets))
+
+    def join(self, passages: Sequence[Sequence[str]], join: Join = "auto") -> Text:
+        """The clean lines that `score_regions` scores."""
+        return joined(passages, join, self.cleaning)[0]
+
+    def describe_mismatch(self, text: Text, held_out: Text | None = None) -> str | None:
+        """Why far more of the text's words are new to the model than those of `held_out` text, or
+        of more text like its own. None if they aren't."""
+        if not self.config.model or self.config.model.needs_training:
+            return mismatch.from_train(text, self.lexicon, held_out.lexicon if held_out else None)
+        lists_words = self.vocabulary.spacing == "between"
+        return mismatch.from_word_list(text, self.vocabulary.pieces) if lists_words else None
 
     def generate(
         self, count: int = 1, prompt: str = "", seed: int = 0, **options: Any
@@ -268,6 +295,13 @@ class TrainedModel:
         if capability not in self.offers:
             raise Unfit(f"{self.config.labels['model'] or 'a tokenizer'} has no {capability}")
 
+    def _score_cut(self, text: Text, cuts: Cuts) -> Array:
+        tokens = self.encode(text)
+        if len(lost := self.lost_lines(text, tokens)):
+            loss = self.describe_loss(text.lines[lost[0]])
+            raise Unfit(f"words can't be scored, since the tokenizer loses text: {loss}")
+        return self._regions.score(text, tokens, cuts)
+
     def _clean_prompt(self, prompt: str) -> Text:
         """A prompt is only the beginning of a document, so a line break at its end stays."""
         if not (self.takes_documents and prompt.endswith("\n")):
@@ -281,8 +315,8 @@ class TrainedModel:
         return cast(FittedLanguageModel, self.fitted)
 
     @cached_property
-    def _sorted_pieces(self) -> SortedPieces:
-        return SortedPieces.of(self.vocabulary)
+    def _regions(self) -> RegionScorer:
+        return RegionScorer(self._language_model, cast(Speller, self.speller), self.vocabulary)
 
     @cached_property
     def _unit_vectors(self) -> tuple[Strings, Matrix]:

@@ -1,5 +1,6 @@
 """How a trained model reads new text: as the documents that it was trained on."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,9 @@ from lmlab.data.files import read_blocks
 from lmlab.data.formats import TABLE_FORMATS, format_of
 from lmlab.data.tables import Table
 from lmlab.data.text import Text
+
+TEXT = ("text", "sentence")
+"""The headings of a table's text column."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +45,42 @@ class Reading:
 
     def read(self, path: Path, encoding: str, cleaning: Cleaning) -> Iterator[Strings]:
         """A file's clean documents, in batches. A blank line or row stays, as an empty one."""
-        blocks, unit = read_blocks(path, encoding), self.text
-        if self.table != "lines" and format_of(path) in TABLE_FORMATS:
-            rows = Table(path, encoding, spaces=False).rows([Column(("text", "sentence"))])
-            blocks, unit = (text or "" for _, (text,) in rows), self.table
-            if unit == "paragraphs":  # which end with their row
-                blocks = (f"{text}\n\n" for text in blocks)
-        if unit == "lines":
+        if format_of(path) not in TABLE_FORMATS:
+            return self.read_text(path, encoding, cleaning)
+        _, batches = self.read_table(Table(path, encoding, spaces=False), None, cleaning)
+        return (texts for texts, _ in batches)
+
+    def read_text(self, path: Path, encoding: str, cleaning: Cleaning) -> Iterator[Strings]:
+        blocks = read_blocks(path, encoding)
+        if self.text == "lines":
             return map(cleaning.clean_block, (block.removesuffix("\n") for block in blocks))
-        if unit == "paragraphs":
-            blocks = documents.paragraphs(blocks)
-        elif unit == "files":
+        if self.text == "files":
             return iter([cleaning.clean_documents([documents.whole(blocks)])])
-        return map(cleaning.clean_documents, documents.in_batches(blocks))
+        return map(cleaning.clean_documents, documents.in_batches(documents.paragraphs(blocks)))
+
+    def read_table(
+        self, table: Table, column: str | None, cleaning: Cleaning
+    ) -> tuple[list[str], Iterator[tuple[Strings, list[list[str]]]]]:
+        """The headings of the other columns; and in batches, the clean documents of the text
+        column and the other columns' cell for each."""
+        headings, (index,), rows = table.whole_rows([Column(TEXT, given=column)])
+        others = [i for i in range(len(headings)) if i != index]
+        if self.table == "files":
+            whole = documents.whole(cells[index] for _, cells in rows)
+            return [], iter([(cleaning.clean_documents([whole]), [])])
+        pending: deque[list[str]] = deque()  # the row of each document that was read
+
+        def texts() -> Iterator[str]:
+            for _, cells in rows:
+                text = cells[index]
+                for part in documents.paragraphs([text]) if self.table == "paragraphs" else [text]:
+                    pending.append(cells)
+                    yield part
+
+        def batches() -> Iterator[tuple[Strings, list[list[str]]]]:
+            clean = cleaning.clean_each if self.table == "lines" else cleaning.clean_documents
+            for batch in documents.in_batches(texts()):
+                taken = [pending.popleft() for _ in batch]
+                yield clean(batch), [[cells[i] for cells in taken] for i in others]
+
+        return [headings[i] or f"column_{i + 1}" for i in others], batches()

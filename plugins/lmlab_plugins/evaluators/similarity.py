@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from lmlab import Evaluation, InputError, Metric, RankCorrelation, Trial, vectors
-from lmlab.data import Column
+from lmlab.data import Column, number_in
 from lmlab_plugins.evaluators.word_tests import WordTest
 
 _WORD_1 = ("word1", "w1", "word_a", "first")
@@ -45,7 +45,7 @@ class Similarity(WordTest):
         rows = table.rows(columns, ordered=True, starts_with_item=_starts_with_pair, ragged=ragged)
         for line, cells in rows:
             first, second, *typed = ((cell or "").strip() for cell in cells)
-            rating = sum(map(_number, typed)) / len(typed)
+            rating = sum(map(number_in, typed)) / len(typed)
             if not (first and second and math.isfinite(rating)):
                 found = f"expected two words and a number, not {[first, second, *typed]}"
                 remedy = "correct it, or choose other columns with word1=, word2= and score="
@@ -85,15 +85,7 @@ class Similarity(WordTest):
         return Evaluation(metrics, items, reason, details=details)
 
 
-def _number(text: str) -> float:
-    """NaN if the text is no number."""
-    try:
-        return float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return math.nan
-
-
 def _starts_with_pair(rows: list[list[str]]) -> bool:
     """With no number in any row, the column is the wrong one, which gets its own message."""
-    first, *rest = (math.isfinite(_number(cells[2])) for cells in rows)
+    first, *rest = (math.isfinite(number_in(cells[2])) for cells in rows)
     return first or not any(rest)

@@ -25,6 +25,7 @@ class Hf(lmlab.LanguageModel, downloads.Source):
     safetensors weights are loaded, and no code that comes with a model is run."""
 
     deterministic: ClassVar[bool] = True
+    needs_training: ClassVar[bool] = False
 
     context: int | None = Field(
         None, ge=2, description="The window in tokens; by default the model's, up to 2,048."

@@ -69,25 +69,30 @@ class FittedHf(lmlab.FittedLanguageModel):
         return self._reader.first_token_needed(position)
 
     def score(self, tokens: Tokens) -> Array:
-        theirs, others = self._numbering
-        targets, scores = tokens.targets(), np.empty(tokens.predictions)
-        for rows, logits in self._logits(tokens.contexts()):
-            chosen = logits[np.arange(len(rows)), theirs[targets[rows]]]
-            unknown = targets[rows] == UNKNOWN
-            chosen[unknown] = logits[unknown][:, others].logsumexp(1)
-            scores[rows] = (chosen - logits.logsumexp(1)).cpu().numpy()
-        scores[np.isin(targets, self._end_as_text)] = -np.inf
-        return scores
+        nothing = np.zeros(len(self._numbering[0]), np.bool_)
+        return self.score_with_mass(tokens, nothing, np.empty(0, np.int64))[0]
 
     def mass(self, tokens: Tokens, members: Array, at: Array) -> Array:
+        return self.score_with_mass(tokens, members, at)[1]
+
+    def score_with_mass(self, tokens: Tokens, members: Array, at: Array) -> tuple[Array, Array]:
         theirs, others = self._numbering
         mask = (others & members[UNKNOWN]).astype(np.float32)
         known = np.setdiff1d(np.r_[END, RESERVED : len(theirs)], self._end_as_text)
         mask[theirs[known]] = members[known]
-        masses = np.empty(len(at))
-        for rows, logits in self._logits(tokens.contexts().select(at)):
-            masses[rows] = (logits.softmax(1) @ logits.new_tensor(mask)).cpu().numpy()
-        return masses
+        targets, (scores, masses) = tokens.targets(), np.empty((2, tokens.predictions))
+        for rows, logits in self._logits(tokens.contexts()):
+            chosen = logits[np.arange(len(rows)), theirs[targets[rows]]]
+            unknown = targets[rows] == UNKNOWN
+            chosen[unknown] = logits[unknown][:, others].logsumexp(1)
+            highest = logits.amax(1)
+            weights = logits.sub_(highest[:, None]).exp_()
+            totals = weights.sum(1)
+            scores[rows] = (chosen - highest - totals.log()).cpu().numpy()
+            if len(at):
+                masses[rows] = (weights @ weights.new_tensor(mask) / totals).cpu().numpy()
+        scores[np.isin(targets, self._end_as_text)] = -np.inf
+        return scores, masses[at]
 
     def _probabilities(self, logits: torch.Tensor) -> Array:
         """By lmlab's ids."""

@@ -68,6 +68,7 @@ class Vectors(Representation):
     """Vectors from a word2vec file, text or binary, or from a GloVe file."""
 
     deterministic: ClassVar[bool] = True
+    needs_training: ClassVar[bool] = False
 
     path: Path = Field(description="The file, which may be compressed.")
     limit: int | None = Field(None, ge=1, description="Read only this many vectors.")

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lmlab
-from lmlab import RESERVED, Tokens
-from lmlab.trained.marginal import exact
+from lmlab import END, RESERVED, UNKNOWN, Contexts, Tokens
+from lmlab.trained.marginal import beam, exact
 
 TRAIN = ["ab a", "a ab b", "b ba ab", "ab ab", "ba a b", "aç ab", "abab ba", "a b a b"] * 2
 LINES = ["ab a b", "abab", "", "b aç", "ba ab ab", "a"]
@@ -119,3 +119,53 @@ def test_the_evaluator_gives_the_gap_from_perplexity(fit, corpus):
     assert summed == pytest.approx({"bits_per_byte": expected, "gap": gap, "sampling_error": 0})
     (row,) = lmlab.evaluate(opaque(model), text, "marginal:samples=8").rows
     assert row["metrics"]["sampling_error"] > 0 and "sampling_error" in row["columns"]
+
+
+def prefix_by_enumeration(model, prefix, closes_word):
+    """Every way to spell a beginning of the prefix, with each token that then goes past it."""
+    pieces, total = list(enumerate(model.vocabulary.pieces))[RESERVED:], 0
+    for text in prefix.encode(), f" {prefix}".encode():
+        for size in range(len(text) + 1):
+            rest = text[size:]
+            past = [(i, p[len(rest) :]) for i, p in pieces if p.startswith(rest) and p != rest]
+            last = [i for i, more in past if more[:1].isspace() or not closes_word]
+            last += [] if rest else [END] if closes_word else [END, UNKNOWN]
+            if begun := spellings(pieces, text[:size]):
+                scores = model.scores(Tokens.of(begun))
+                before = scores.by_line(np.where(scores.tokens.targets() == END, 0, scores.total))
+                following = model.fitted.next_probabilities(Contexts.of(begun))
+                total += np.exp(before) @ following[:, last].sum(axis=1)
+    with np.errstate(divide="ignore"):
+        return np.log(total)
+
+
+@pytest.mark.parametrize("spec", NGRAMS[:-1])
+@pytest.mark.parametrize(
+    ("tokenizer", "regions", "join"),
+    [
+        (CROSSING, ["a", "b", "ab ab", "aç"], "space"),
+        (CROSSING, ["a", "b a", "b", "ab"], "none"),
+        (TOKENIZERS[0], ["a", "ba", "b", "a", "ç"], "none"),
+    ],
+)
+def test_regions_that_tokens_cross_get_the_probability_of_their_prefix(
+    fit, spec, tokenizer, regions, join, monkeypatch
+):
+    model, glue = fit(tokenizer, spec), " " if join == "space" else ""
+    prefixes = [glue.join(regions[: n + 1]) for n in range(len(regions))]
+    so_far = [prefix_by_enumeration(model, p, bool(glue) or p == prefixes[-1]) for p in prefixes]
+    expected = np.diff([0, *so_far, by_enumeration(model, prefixes[-1])])
+    assert model.score_regions([["b"], regions], join)[0][2:] == pytest.approx(expected, abs=1e-6)
+    assert opaque(model).score_regions([regions], join)[0] == pytest.approx(expected, abs=0.05)
+    monkeypatch.setattr(beam, "_WIDTH", 500)
+    monkeypatch.setattr(beam, "_NEGLIGIBLE", 1e-30)
+    assert opaque(model).score_regions([regions], join)[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_beam_keeps_up_with_the_exact_sum_in_a_long_passage(fit, monkeypatch):
+    model, line = fit(CROSSING, "ngram:order=3"), " ".join(TRAIN * 3)
+    values, _ = model.score_words([line, "", "b"])
+    assert values.max() < 0 and values.sum() == pytest.approx(model.marginal([line, "", "b"]).sum())
+    assert np.abs(opaque(model).score_words([line, "", "b"])[0] - values).mean() < 0.01
+    monkeypatch.setattr(exact, "_WINDOW", 1)
+    assert model.score_words([line, "", "b"])[0] == pytest.approx(values)

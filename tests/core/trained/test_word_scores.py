@@ -45,7 +45,26 @@ def test_a_lines_words_add_up_to_its_score(corpus, tokenizer, spaces):
     assert np.add.reduceat(values, offsets[:-1]) == pytest.approx(model.score(lines))
 
 
-def test_tokens_that_cross_spaces_are_refused(corpus):
-    model = lmlab.fit(corpus(train=TRAIN), "bpe:cross_spaces=true")
-    with pytest.raises(lmlab.Unfit, match="tokens cross spaces"):
-        model.score_words("b")
+@pytest.mark.parametrize("tokenizer", ["char", "bpe:vocab_size=262", "whitespace"])
+def test_a_region_is_the_sum_of_its_words(corpus, tokenizer):
+    model = lmlab.fit(corpus(train=TRAIN), tokenizer, "ngram:order=3")
+    a, b, c, d, end = model.score_words("ab a ☃ b")[0]
+    values, offsets = model.score_regions([["", " ab  a", "", "☃", "b"], [], [""]])
+    empty = model.score("")[0]
+    assert values == pytest.approx([0, a + b, 0, c, d, end, empty, 0, empty])
+    assert offsets.tolist() == [0, 6, 7, 9]
+
+
+def test_chinese_regions_are_joined_without_spaces(corpus):
+    source, regions = (
+        corpus(train=["猫吃鱼。", "我用iPhone"] * 2),
+        ["猫", "用", "iPhone", "a", "。"],
+    )
+    model = lmlab.fit(source, "char", "ngram:order=3")
+    assert list(model.join([regions])) == ["猫用iPhone a。"]
+    assert list(model.join([regions], "space")) == [" ".join(regions)]
+    by_character = model.scores(model.encode("猫吃鱼。")).total
+    values, _ = model.score_regions([["猫", "吃鱼", "。"]])
+    assert values[:2] == pytest.approx([by_character[0], by_character[1:3].sum()])
+    with pytest.raises(lmlab.Unfit, match="ends inside the token '猫吃鱼。'"):
+        lmlab.fit(source, "whitespace").score_regions([["猫", "吃鱼。"]])

@@ -14,8 +14,9 @@ import numpy as np
 
 from lmlab.arrays.kernels import Array
 from lmlab.components.fitted_models import FittedLanguageModel
+from lmlab.trained.cuts import Cuts
 from lmlab.trained.marginal import beam, exact
-from lmlab.trained.marginal.lattice import Cuts, Lattice, SortedPieces
+from lmlab.trained.marginal.lattice import Lattice, SortedPieces
 from lmlab.trained.scoring import Scores
 
 RUNS = 4
@@ -48,23 +49,24 @@ def of_lines(
     # Where the usual tokens have no probability, others may still reach the line's end.
     so_far = reached[lattice.usual_stops]
     so_far[np.isinf(so_far) & ~np.isin(lattice.usual_stops, lattice.ends)] = 0
-    return Marginals(usual, increments(so_far, tokens.prediction_offsets), variance)
+    return Marginals(usual, _increments(so_far, tokens.prediction_offsets), variance)
 
 
-def of_prefixes(
+def of_regions(
     model: FittedLanguageModel, pieces: SortedPieces, usual: Scores, cuts: Cuts
 ) -> Array:
-    """For each line, the log-probability of the text up to each cut, and then of all of it."""
+    """The log-probability of each region of each line, and then of that line's end."""
     lattice, trie = Lattice.of(pieces, usual, cuts), model.as_trie()
     if trie and trie.rule != "back-off":  # which has no quick sum over many tokens
         reached, prefixes = exact.forward(trie, lattice)
         totals = reached[lattice.ends]
     else:
         totals, prefixes = beam.search(model, lattice)
-    return np.insert(prefixes[lattice.cuts], cuts.offsets[1:], totals)
+    so_far = np.insert(prefixes[lattice.cuts], cuts.offsets[1:], totals)
+    return _increments(so_far, cuts.offsets + np.arange(len(cuts.offsets)))
 
 
-def increments(so_far: Array, offsets: Array) -> Array:
+def _increments(so_far: Array, offsets: Array) -> Array:
     """The parts that add up to these running log-probabilities, which start anew in each row."""
     before = np.append(0, so_far[:-1])
     before[offsets[:-1]] = 0

@@ -19,9 +19,10 @@ from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.data.tokens import END, UNKNOWN, Contexts
 from lmlab.trained.marginal.lattice import Lattice, members
 
-_WIDTH = 16  # of `search`
+_WIDTH = 32  # of `search`
 _MERGE_AFTER = 4  # usual tokens in a row
-_NEGLIGIBLE = 1e-3  # of the best tokenization of the line
+# As shares of a line's best path. Below them, `search` drops a path and `sample` may.
+_NEGLIGIBLE, _SMALL = 1e-5, 1e-3
 _CELLS = 1 << 23  # the most probabilities in one step
 
 
@@ -154,7 +155,7 @@ def _prune(
     shares = np.where(is_usual, np.inf, priorities - np.where(np.isinf(best), 0, best)[rows])
     keys = shares + rng.exponential(size=len(shares)) if rng else shares
     ranked = keys[np.lexsort((-keys, rows))]
-    bars = np.full(len(firsts), np.log(_NEGLIGIBLE))
+    bars = np.full(len(firsts), np.log(_SMALL if rng else _NEGLIGIBLE))
     full = np.diff(offsets) > width
     bars[full] = np.maximum(bars[full], ranked[firsts[full] + width])
     (kept,) = np.nonzero(keys > bars[rows])

@@ -16,6 +16,7 @@ from lmlab.arrays.strings import Strings
 from lmlab.base.errors import Unfit
 from lmlab.data.tokens import END, START, UNKNOWN
 from lmlab.data.vocabulary import Vocabulary
+from lmlab.trained.cuts import Cuts
 from lmlab.trained.marginal import lattice_kernels as kernels
 from lmlab.trained.scoring import Scores
 
@@ -48,16 +49,6 @@ class SortedPieces:
     def boundaries(self) -> int:
         """How many ranks, from the first, close a word."""
         return 1 + int((self.keys.data[self.keys.offsets[1:-2]] < kernels.WHITE).sum())
-
-
-class Cuts(NamedTuple):
-    """The places where prefixes end. They rise within each line."""
-
-    stops: Array
-    """In bytes from the start of the line."""
-    closes_word: Array
-    """Whether white space or the end must follow the prefix."""
-    offsets: Array  # by line
 
 
 class Covers(NamedTuple):

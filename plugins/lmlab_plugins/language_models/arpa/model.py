@@ -57,6 +57,7 @@ class Arpa(lmlab.LanguageModel):
     are known. The corpus's train split fits only the speller."""
 
     deterministic: ClassVar[bool] = True
+    needs_training: ClassVar[bool] = False
 
     path: Path = Field(description="The ARPA file, plain or compressed.")
     encoding: Encoding = "utf-8"

@@ -1,0 +1,1 @@
+"""How well a model's surprisal predicts the time that people take to read each word."""
