@@ -41,7 +41,7 @@ def test_aligned_files_split_at_the_same_rows(tmp_path):
         numbers[split] = first
     assert sorted(chain(*numbers.values())) == list(range(2000))
     assert 70 < len(numbers["valid"]) < 130 and 70 < len(numbers["test"]) < 130
-    assert found.parts == ["ell", "eng", "fin"]
+    assert found.parts == dict.fromkeys(["ell", "eng", "fin"], len(numbers["train"]))
 
 
 def test_gaps_and_repeats_put_no_held_out_sentence_in_train(tmp_path):

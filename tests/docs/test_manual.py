@@ -33,7 +33,7 @@ def test_commands(page, cli, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
     shutil.copytree(ROOT / "docs/experiments", "docs/experiments")
-    if any("-c turkish" in command for command, _ in commands(page)):
+    if any("-c turkish" in command or "bible/" in command for command, _ in commands(page)):
         for folder in request.getfixturevalue("data").iterdir():
             Path(folder.name).symlink_to(folder)
     for command, shown in commands(page):

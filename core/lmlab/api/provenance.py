@@ -1,10 +1,11 @@
 """What a run adds to each row, whatever became of its cell: what it read, and with which code."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from lmlab.base import digests
-from lmlab.components.splits import Splits
+from lmlab.base.context import Context
 from lmlab.report.escaping import printable
 from lmlab.report.rows import Row
 from lmlab.study import other_corpora
@@ -15,54 +16,39 @@ from lmlab.study.texts import Texts
 from lmlab.workspace.keys import Keys
 
 _NAMED = 4  # files of one split on stderr; the row has them all
+_HELD_OUT = ("valid:", "test:")
 
 
 def describe_text(texts: Texts, split: str) -> dict[str, Any]:
     """The provenance that all rows of a corpus share. Its files are named on stderr too."""
-    _name_files(texts, split)
-    return {"data_digest": texts.digest(split), **files_read(texts.corpus)}
+    _say(_what_was_read(texts, split), texts.context)
+    return _text_facts(texts, split)
 
 
 def describe_texts(cells: list[Cell], runner: Runner) -> list[dict[str, Any]]:
-    """`describe_text` for each cell of a sweep. Each corpus's files are named once."""
+    """`describe_text` for each cell of a sweep. What several of them read is named once."""
     described: dict[Any, dict[str, Any]] = {}
+    said = []
     keys = [(cell.config.labels["corpus"], cell.on and cell.on.label, cell.split) for cell in cells]
-    for key, cell in zip(keys, cells, strict=True):
-        if key in described:
-            continue
-        own = runner.texts(cell.corpus)
+    for key, cell in dict(zip(keys, cells, strict=True)).items():
+        own, scored = runner.texts(cell.corpus), runner.scored_texts(cell)
+        facts = _text_facts(own, cell.split) | {"train_lines": len(own.splits["train"])}
+        if own.splits.parts:
+            facts["train_lines_by_part"] = own.splits.parts
         if cell.on:
-            other = runner.scored_texts(cell)
-            if all(known[1:] != key[1:] for known in described):
-                _name_files(other, cell.split, "scored ")
-            digest = digests.of_value([own.digest("train"), other.digest(cell.split)])
-            facts = {"data_digest": digest, **files_read(cell.corpus)}
+            facts["data_digest"] = digests.of_value(
+                [own.digest("train"), scored.digest(cell.split)]
+            )
             facts["on_files"] = files_read(cell.scored)["files"]
-        else:
-            facts = describe_text(own, cell.split)
-        described[key] = facts | {"train_lines": len(own.splits["train"])}
+        said += [f"on, {line}" if cell.on else line for line in _what_was_read(scored, cell.split)]
+        described[key] = facts
     for corpus in other_corpora.of_tokenizers(runner.sweep):
         texts = runner.texts_for_tokenizer(corpus)
         texts.splits["train"]  # raises if it is missing or empty
-        _name_files(texts, "all", "a tokenizer's ", only_train=True)
+        lines = [line for line in _what_was_read(texts, "all") if not line.startswith(_HELD_OUT)]
+        said += [f"for a tokenizer, {line}" for line in lines]
+    _say(dict.fromkeys(said), runner.context)
     return [described[key] for key in keys]
-
-
-def _name_files(texts: Texts, split: str, use: str = "", only_train: bool = False) -> None:
-    """On stderr. `use` begins each line."""
-    facts = files_read(texts.corpus)
-    if only_train:
-        facts["files"] = {name: paths for name, paths in facts["files"].items() if name == "train"}
-    cut = ", cut into train, valid and test" if texts.splits.copies_left_out else ""
-    groups = [f"{name}: {_listed(paths)}{cut}" for name, paths in facts["files"].items()]
-    if list(facts["files"]) == ["train"] and (cut or split == "all"):
-        groups = [f"text: {_listed(facts['files']['train'])}{cut}"]
-    if texts.splits.parts:
-        groups.append(_parts(texts.splits))
-    if facts["files_left_out"]:
-        groups.append(f"left out: {_listed(facts['files_left_out'])}")
-    if groups and texts.context.show_progress:
-        print(*(printable(use + group) for group in groups), sep="\n", file=sys.stderr)
 
 
 def complete(rows: list[Row], cell: Cell, keys: Keys, shared: dict[str, Any]) -> list[Row]:
@@ -78,9 +64,29 @@ def complete(rows: list[Row], cell: Cell, keys: Keys, shared: dict[str, Any]) ->
     return rows
 
 
-def _parts(splits: Splits) -> str:
-    kind = "aligned parts" if splits.alignments else "parts, not aligned"
-    return f"{kind}: {', '.join(splits.parts)}"
+def _text_facts(texts: Texts, split: str) -> dict[str, Any]:
+    return {"data_digest": texts.digest(split), **files_read(texts.corpus)}
+
+
+def _what_was_read(texts: Texts, split: str) -> list[str]:
+    facts = files_read(texts.corpus)
+    cut = ", cut into train, valid and test" if texts.splits.copies_left_out else ""
+    groups = [f"{name}: {_listed(paths)}" for name, paths in facts["files"].items()]
+    if list(facts["files"]) == ["train"] and (cut or split == "all"):
+        groups = [f"text: {_listed(facts['files']['train'])}{cut}"]
+    if parts := texts.splits.parts:
+        kind = "aligned parts" if texts.splits.alignments else "parts that are not aligned"
+        sizes = ", ".join(f"{name} {lines:,}" for name, lines in parts.items())
+        unit = "lines" if list(texts.holders) == ["train"] else "training lines"
+        groups.append(f"{kind}, with their {unit}: {sizes}")
+    if facts["files_left_out"]:
+        groups.append(f"left out: {_listed(facts['files_left_out'])}")
+    return groups
+
+
+def _say(lines: Iterable[str], context: Context) -> None:
+    for line in lines if context.show_progress else ():
+        print(printable(line), file=sys.stderr)
 
 
 def _listed(names: list[str]) -> str:

@@ -19,7 +19,12 @@ _SPECS = {
     "models": "model",
     "evaluators": "evaluator",
 }
-_OUTPUT: dict[str, Any] = {"format": Literal[FORMATS], "confounds": bool, "report": str}
+_OUTPUT: dict[str, Any] = {
+    "format": Literal[FORMATS],
+    "confounds": bool,
+    "summary": bool,
+    "report": str,
+}
 
 
 def read(path: Path, **overrides: Any) -> dict[str, Any]:

@@ -55,6 +55,7 @@ def _flag(name: str, setting: Setting) -> Decorator:
 
 encoding = click.option("--encoding", default="utf-8", help="The input's text encoding.")
 
+summary = click.option("--summary", is_flag=True, help="Print only the tables that span corpora.")
 output = together(
     click.option("--format", type=click.Choice(FORMATS), default="table", help="For stdout."),
     click.option("--confounds", is_flag=True, help="Also show vocabulary, context and compute."),

@@ -34,10 +34,12 @@ def note(message: str | None) -> None:
         click.echo(f"Note: {printable(message)}.", err=True)
 
 
-def show(results: "Results", format: str, confounds: bool, report: Path | None) -> None:
+def show(
+    results: "Results", format: str, confounds: bool, report: Path | None, summary: bool = False
+) -> None:
     """Print the rows and write the report. If a cell failed, exit with 1; if all that failed did
     so on bad input, with 2."""
-    write_lines([results.format(format, confounds=confounds)])
+    write_lines([results.format(format, confounds=confounds, summary=summary)])
     if report:
         results.report(report)
     if failed := [row for row in results.rows if row["status"] == "failed"]:

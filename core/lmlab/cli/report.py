@@ -6,6 +6,7 @@ import click
 
 from lmlab import report
 from lmlab.base.errors import InputError
+from lmlab.cli import flags
 from lmlab.cli.output import write_lines
 
 _PATH = click.Path(path_type=Path, allow_dash=True)
@@ -17,6 +18,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 @click.option("--plots", type=_PATH, metavar="DIR", help="Save each plot into this folder.")
 @click.option("--plot-format", type=click.Choice(report.PLOT_FORMATS), help="[default: png]")
 @click.option("--format", type=click.Choice(report.FORMATS), help="Print the rows in this format.")
+@flags.summary
 @click.option("--confounds", is_flag=True, help="Also show vocabulary, context and compute.")
 def command(
     results: tuple[Path, ...],
@@ -24,6 +26,7 @@ def command(
     plots: Path | None,
     plot_format: str | None,
     format: str | None,
+    summary: bool,
     confounds: bool,
 ) -> None:
     """Make a report from the rows that `run --format jsonl` wrote.
@@ -37,10 +40,10 @@ def command(
     if output and output.suffix[1:].lower() in report.PLOT_FORMATS:
         raise InputError(f"-o writes HTML; use --plots DIR --plot-format {output.suffix[1:]}")
     found = Results.read(*results)
-    if not (output or plots or format or confounds):
+    if not (output or plots or format or confounds or summary):
         output = _beside(results[0])
-    if format or confounds:
-        write_lines([found.format(format or "table", confounds=confounds)])
+    if format or confounds or summary:
+        write_lines([found.format(format or "table", confounds=confounds, summary=summary)])
     written = found.plots(plots, plot_format or "png") if plots else []
     if output:
         found.report(output)

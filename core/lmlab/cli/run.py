@@ -12,7 +12,7 @@ from lmlab.base.errors import InputError
 from lmlab.catalog import registry
 from lmlab.cli import flags, output
 from lmlab.cli.completion import complete_names
-from lmlab.report import printable
+from lmlab.report import check_summary_format, printable
 
 _CORPUS_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".gz")  # as a glob without quotes gives
 
@@ -27,7 +27,7 @@ _CORPUS_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".gz")  # as a glob withou
     shell_complete=complete_names("corpus"),
     help="Score every trained cell on this corpus too.",
 )
-@flags.together(flags.settings("split", "seeds"), flags.output)
+@flags.together(flags.settings("split", "seeds"), flags.output, flags.summary)
 @click.option("--dry-run", is_flag=True, help="Show the cells and which are stored.")
 @flags.together(flags.settings("jobs", "scheduler"), flags.training)
 @click.argument("extra", nargs=-1, metavar="")
@@ -57,6 +57,8 @@ def command(
             file, **{k: v for k, v in given.items() if source(k) is ParameterSource.COMMANDLINE}
         )
     shown = [given.pop(name) for name in ("format", "confounds", "report")]
+    if summary := given.pop("summary"):
+        check_summary_format(shown[0])
     if shown[-1]:
         check_output(shown[-1], [file] if file else [])
     sweep = sweeps.sweep(**given, debug=ctx.meta["debug"])
@@ -71,7 +73,7 @@ def command(
             output.show(interrupted.results, shown[0], shown[1], None)
         click.echo("Finished stages are stored; the same command resumes.", err=True)
         raise
-    output.show(results, *shown)
+    output.show(results, shown[0], shown[1], shown[2], summary)
 
 
 def _refuse_stray(word: str) -> None:

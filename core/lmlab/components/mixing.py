@@ -6,6 +6,7 @@ that smoothing relies on. Valid and test are never sampled, so every α is score
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -29,14 +30,14 @@ def mix(found: PartSplits, alpha: float, seed: int, limit: int | None, context: 
     by_split = dict(found.lines)
     if "train" in by_split:
         by_split["train"] = _sampled(by_split["train"], alpha, seed)
-    texts = {
-        split: _interleaved(parts, limit if split == "train" else None, context)
-        for split, parts in by_split.items()
-    }
-    names = list(dict.fromkeys(name for parts in by_split.values() for name in parts))
-    return Splits(
-        **texts, copies_left_out=found.copies_left_out, parts=names, alignments=found.alignments
-    )
+    texts: dict[str, Any] = {}
+    in_train = {name: 0 for parts in by_split.values() for name in parts}
+    for split, parts in by_split.items():
+        texts[split], taken = _interleaved(parts, limit if split == "train" else None, context)
+        if split == "train":
+            in_train |= dict(zip(parts, taken.tolist(), strict=True))
+    copies, alignments = found.copies_left_out, found.alignments
+    return Splits(**texts, copies_left_out=copies, parts=in_train, alignments=alignments)
 
 
 def _sampled(parts: Mapping[str, Selection], alpha: float, seed: int) -> dict[str, Selection]:
@@ -49,9 +50,12 @@ def _sampled(parts: Mapping[str, Selection], alpha: float, seed: int) -> dict[st
     return sampled
 
 
-def _interleaved(parts: Mapping[str, Selection], limit: int | None, context: Context) -> Text:
+def _interleaved(
+    parts: Mapping[str, Selection], limit: int | None, context: Context
+) -> tuple[Text, Array]:
     """Each part spread evenly over the whole, in its own order. So `limit` keeps the shares, and
-    an aligned line stands beside its translations."""
+    an aligned line stands beside its translations. Also gives the number of lines of each part."""
+    taken = np.zeros(len(parts), np.int64)
     names, writer = Strings.of(parts), TextWriter(context.scratch)
     places = [(np.arange(len(part.rows)) + 0.5) / len(part.rows) for part in parts.values()]
     steps = sum(len(part.lines.data) for part in parts.values()) // _BATCH + 1
@@ -63,6 +67,7 @@ def _interleaved(parts: Mapping[str, Selection], limit: int | None, context: Con
         here = np.concatenate([place[span] for place, span in zip(places, spans, strict=True)])
         order = np.argsort(here, kind="stable")[: limit and limit - len(writer)]
         writer.add(Strings.concatenate(runs).take(order), names.take(owners[order]))
+        taken += np.bincount(owners[order], minlength=len(parts))
         if len(writer) == limit:
             break
-    return writer.finish()
+    return writer.finish(), taken

@@ -27,8 +27,8 @@ class Splits(Stored):
     test: Text | None = None
     copies_left_out: dict[str, int] = field(default_factory=dict)
     """For each held-out split that lmlab cut, the repeats of its lines that were dropped."""
-    parts: list[str] = field(default_factory=list)
-    """The names of a `CorpusOfParts`'s parts, which are its lines' labels."""
+    parts: dict[str, int] = field(default_factory=dict)
+    """Of a `CorpusOfParts`: by each part's name, which labels its lines, how many are in train."""
     alignments: dict[str, str] = field(default_factory=dict)
     """For each split whose parts all hold the same sentences, a digest that stands for those."""
 

@@ -134,7 +134,7 @@ def trials_by_part(trial: Trial) -> Iterator[tuple[str, Trial]]:
     for number, name in enumerate(names):
         if (owners == number).any():
             own: Any = {trial.split: Text.of(trial.text.lines.take(owners == number))}
-            splits = replace(trial.splits, **own, parts=[name], copies_left_out={})
+            splits = replace(trial.splits, **own, parts={name: names[name]}, copies_left_out={})
             yield name, replace(trial, splits=splits, stored_tokens=None)
 
 

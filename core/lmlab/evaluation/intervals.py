@@ -83,6 +83,16 @@ def over_seeds(bootstraps: Sequence[Bootstrap], values: Sequence[float], draw: i
     return replace(bootstraps[0], replicates=mean + standard_error * errors, widening=widening)
 
 
+def rank_correlation_interval(value: float, items: int) -> Interval:
+    """Of Spearman's correlation over four or more items, where they are too few to resample: by
+    Fisher's z, with the variance (1 + ρ² / 2) / (items − 3) (Bonett and Wright 2000)."""
+    nearest = 1 - 6 / (items**3 - items)  # half a step from 1, which would leave no doubt
+    rho = min(max(value, -nearest), nearest)
+    doubt = _Z * math.sqrt((1 + rho**2 / 2) / (items - 3))
+    low, high = (math.tanh(math.atanh(rho) + sign * doubt) for sign in (-1, 1))
+    return [min(low, value), max(high, value)]
+
+
 def t_over_normal(freedom: float) -> float:
     """The ratio of the 97.5% points of Student's t and of the normal distribution."""
     if freedom > 30:  # this is right to three digits there, and spares most runs scipy's import

@@ -28,7 +28,7 @@ def render(
 
     A table fits into `width` columns, by default the terminal's. `confounds` adds each cell's
     vocabulary size, parameters and context to the three formats that are made for reading.
-    `summary` leaves them only the tables that span several corpora or parts.
+    `summary` leaves them only the tables that span several corpora or parts, if there are any.
     """
     if format not in FORMATS:
         raise InputError(f"there is no format '{format}'; {suggest(format, FORMATS)}")
@@ -44,11 +44,7 @@ def render(
 
     found, full = rankings(rows), format != "table"
     tables = summary_tables.of_rankings(found, brief=not full)
-    if summary and not tables:
-        raise InputError(
-            "there is no summary: it needs several corpora, --on, or a corpus of parts"
-        )
-    if not summary:
+    if not (summary and tables):
         again = costs.repeated(found)
         tables = [Table.of(r, confounds, full, full, r not in again) for r in found] + tables
     if format == "table":

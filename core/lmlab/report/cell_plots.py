@@ -1,4 +1,4 @@
-"""Plots of one ranking's cells: the heat map, the gaps, an evaluator's series, learning curves."""
+"""Plots of one ranking's cells: the heat map, the gaps, an evaluator's series, training loss."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,6 +12,7 @@ from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import TIED, number, words
 from lmlab.report.ranking import CellRows, Ranking
+from lmlab.report.short_names import shortened
 from lmlab.report.table import title
 
 
@@ -44,7 +45,7 @@ def of_ranking(ranking: Ranking) -> Iterator[Plot]:
         yield Plot(name, where, partial(_series, {n: found[n] for n in lines}), omitted)
 
 
-def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
+def loss_by_epoch(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     by_corpus: dict[str, dict[str, CellRows]] = {}
     for line in (line for ranking in rankings for line in ranking.lines):
         if line.done and line.done[0]["provenance"].get("curves"):
@@ -52,7 +53,13 @@ def learning_curves(rankings: Sequence[Ranking]) -> Iterator[Plot]:
     for corpus, cells in by_corpus.items():
         lines, omitted = drawing.spread_over(list(cells.values()), 12, "cells")
         caption = f"Loss is per token, so it can't be compared across tokenizers. {omitted}"
-        yield Plot("Learning curves", f"on {corpus}", partial(_learning, lines), caption)
+        yield Plot(
+            "Loss by epoch",
+            f"on {corpus}",
+            partial(_losses, lines),
+            caption,
+            corpus=shortened([corpus])[corpus],
+        )
 
 
 def names_of(lines: Sequence[CellRows]) -> list[str]:
@@ -122,7 +129,7 @@ def _series(found: dict[CellRows, list[Any]], figure: Figure) -> None:
     drawing.legend(figure, keys, names_of(list(found)))
 
 
-def _learning(lines: list[CellRows], figure: Figure) -> None:
+def _losses(lines: list[CellRows], figure: Figure) -> None:
     keys = {}
     for axes, line, name in zip(
         drawing.panels(figure, len(lines), 1), lines, names_of(lines), strict=True

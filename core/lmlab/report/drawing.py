@@ -17,6 +17,7 @@ T = TypeVar("T")
 # Okabe and Ito's palette, which colour-blind readers can tell apart, less its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c")
 MOST_CURVES = 12
+MOST_POINTS = 24  # so many differ in their colour or their marker
 _MARKERS = "osD^vP"
 _FALLBACK_FONTS = (
     "Noto Sans CJK SC",
@@ -56,6 +57,8 @@ class Plot:
     caption: str = ""
     minor: bool = False
     """The page shows it only when the reader asks."""
+    corpus: str = ""
+    """A short name of its text, for the name of its file."""
 
     def save(self, target: Path | IO[bytes], format: str) -> None:
         installed = set(font_manager.get_font_names())

@@ -7,7 +7,7 @@ from functools import cached_property
 from lmlab.evaluation.intervals import Interval
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.swept import Curve, name_in
-from lmlab.report.table import scored_lines
+from lmlab.report.table import scored_lines, shared_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,8 @@ class LearningCurves:
     def title(self) -> str:
         last = self.steps[-1]
         where = f"{last.evaluator} on {last.on or self.corpus}, {scored_lines(last)}"
-        return f"{where}, trained on {self.corpus}" if last.on else where
+        trained = f", trained on {self.corpus}" if last.on else ""
+        return where + trained + shared_model(last.ranked)
 
     @cached_property
     def curves(self) -> list[list[CellRows | None]]:

@@ -1,15 +1,16 @@
 """A table for a document."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import zip_longest
 
 from rich.cells import cell_len
 
 from lmlab.report.escaping import for_latex, for_markdown
-from lmlab.report.table import Column, Table
+from lmlab.report.table import Column, Table, fits_in
 
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-_PAGE = 96  # characters of small type across a page, with two between columns
+_PAGE = 96  # characters of small type across a page
 
 
 def markdown(table: Table) -> str:
@@ -34,7 +35,7 @@ def pipe_table(columns: list[Column]) -> str:
 def latex(table: Table) -> str:
     """A float that needs the booktabs and graphicx packages. One with a column for each text
     spans the page, and is cut into blocks rather than shrunk."""
-    blocks = table.blocks(_fits_a_page) if table.by_text else [table.columns]
+    blocks = table.blocks(partial(fits_in, _PAGE)) if table.by_text else [table.columns]
     kind = "table*" if table.by_text else "table"
     caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
     lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}"]
@@ -53,8 +54,3 @@ def tabular(columns: list[Column]) -> str:
 def _cells(column: Column, escape: Callable[[str], str], bold: str) -> list[str]:
     pairs = zip_longest(map(escape, column.cells), column.strong)
     return [bold.format(text) if strong else text for text, strong in pairs]
-
-
-def _fits_a_page(columns: list[Column]) -> bool:
-    widths = [max(map(cell_len, [column.header, *column.cells])) + 2 for column in columns]
-    return sum(min(width, _PAGE // 2) for width in widths) <= _PAGE

@@ -1,6 +1,6 @@
 """Each metric against each swept option, with its interval."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,33 +10,41 @@ from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import words
 from lmlab.report.ranking import CellRows, Ranking
+from lmlab.report.short_names import of_text
 from lmlab.report.swept import PARTS, Curve, Swept, name_in, swept_options
+from lmlab.report.table import scored_lines
 
 _CONSTANT = "Metrics that the option does not change are left out."
 
 
-def of_options(rankings: Sequence[Ranking]) -> Iterator[Plot]:
-    """A curve may cross rankings, since options of the corpus and the evaluator sweep too."""
-    families: dict[tuple[str, ...], list[Ranking]] = {}
+def of_options(rankings: Sequence[Ranking], drawn: Container[Ranking] = ()) -> Iterator[Plot]:
+    """A curve may cross rankings, since options of the corpus and the evaluator sweep too.
+    Those `drawn` as learning curves get no second plot against `limit`."""
+    families: dict[tuple[str | None, ...], list[Ranking]] = {}
     for ranking in rankings:
-        key = name_in(ranking.evaluator), name_in(ranking.corpus), ranking.split
+        key = name_in(ranking.evaluator), name_in(ranking.corpus), ranking.on, ranking.split
         families.setdefault(key, []).append(ranking)
-    for (_, _, split), family in families.items():
+    for (_, _, on, _), family in families.items():
         first, *others = dict.fromkeys(name for ranking in family for name in ranking.metrics)
         for swept in swept_options(family):
+            if swept.option == "limit" and all(ranking in drawn for ranking in family):
+                continue
             curves, omitted = drawing.spread_over(swept.curves, drawing.MOST_CURVES, "curves")
             swept = replace(swept, curves=curves)
             cells = [line for curve in curves for _, line in curve.points]
             against = f"against {swept.option} of {swept.owner}"
-            where = f"{_shared(cells, 'evaluator')} on {_shared(cells, 'corpus')}, {split} split"
+            corpus = _shared(cells, "corpus")
+            where = f"{_shared(cells, 'evaluator')} on {on or corpus}, {scored_lines(family[0])}"
+            where += f", trained on {corpus}" if on else ""
+            plot = partial(Plot, corpus=of_text(replace(family[0], corpus=corpus)))
             if any(line.interval(first) for line in cells):
                 where += "; bars are 95% intervals"
             if any(line.has(first) for line in cells):
                 draw = partial(_draw, swept, [first], better=family[0].better)
-                yield Plot(f"{words(first).capitalize()} {against}", where, draw, omitted)
+                yield plot(f"{words(first).capitalize()} {against}", where, draw, omitted)
             if known := [name for name in others if _varies(name, curves)]:
                 draw = partial(_draw, swept, known[:24], better=None)
-                yield Plot(
+                yield plot(
                     f"Other metrics {against}", where, draw, f"{_CONSTANT} {omitted}", minor=True
                 )
 

@@ -5,6 +5,7 @@ import io
 import shlex
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,30 @@ from typing import Any
 import jinja2
 
 from lmlab.data.outputs import replacing
-from lmlab.report import cell_plots, cost_plots, option_plots, records
+from lmlab.report import (
+    cell_plots,
+    costs,
+    findings,
+    learning_curves,
+    plots,
+    predictor_plots,
+    predictors,
+    records,
+    short_names,
+    summary_plots,
+    summary_tables,
+)
 from lmlab.report.drawing import Plot
 from lmlab.report.escaping import printable
 from lmlab.report.numbers import number, words
 from lmlab.report.ranking import Ranking, rankings
 from lmlab.report.rows import OWN_TOKENIZER, Row
+from lmlab.report.summary import summaries
 from lmlab.report.swept import PARTS
-from lmlab.report.table import Column, Table
+from lmlab.report.table import Column, Table, fits_in, title
 
 _BLOCK = 7  # columns of numbers
+_ACROSS = 150  # characters
 
 
 def write(rows: Sequence[Row], path: Path, inputs: Sequence[Path]) -> None:
@@ -37,23 +52,44 @@ def html(rows: Sequence[Row]) -> str:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"number": number, "words": words, "image": _image}
+    environment.filters |= {
+        "number": number,
+        "words": words,
+        "image": _image,
+        "blocks": _even_blocks,
+    }
     source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     tables = rankings(rows)
     facts = [row["provenance"] for row in rows]
+    corpora, again = _distinct(row["corpus"] for row in rows), costs.repeated(tables)
     return environment.from_string(source).render(
-        corpora=_distinct(row["corpus"] for row in rows),
-        counts={part: len({row[part] for row in rows} - {None}) for part in (*PARTS[1:], "seed")},
-        sections=[
-            (r, _blocks(r), [*cell_plots.of_ranking(r), *cost_plots.of_ranking(r)]) for r in tables
+        corpora=corpora if len(corpora) < 4 else [f"{len(corpora)} corpora"],
+        names=_text_names(tables),
+        findings=findings.of_rankings(tables),
+        summaries=[
+            (summary_tables.of_summary(found), summary_plots.of_summary(found))
+            for found in summaries(tables)
         ],
-        options=list(option_plots.of_options(tables)),
-        learning=list(cell_plots.learning_curves(tables)),
+        curves=[
+            ([summary_tables.of_curves(found)], [summary_plots.of_curves(found)])
+            for found in learning_curves.of_rankings(tables)
+        ],
+        predictors=[
+            (list(found.tables()), list(predictor_plots.of_predictors(found)))
+            for found in predictors.of_rankings(tables)
+        ],
+        counts={part: len({row[part] for row in rows} - {None}) for part in (*PARTS[1:], "seed")},
+        sections=[(r, _blocks(r, r not in again), plots.of_ranking(r)) for r in tables],
+        parts={r: [(part, _blocks(part, False)) for part in r.parts] for r in tables},
+        options=plots.of_options(tables),
+        losses=list(cell_plots.loss_by_epoch(tables)),
         samples=_samples(tables),
         commands=_distinct(fact.get("command") for fact in facts) or [_command(rows)],
         versions=_distinct(pair for fact in facts for pair in fact.get("versions", {}).items()),
         digests=_distinct(
-            (r["corpus"], d) for r in rows if (d := r["provenance"].get("data_digest"))
+            (" and ".join(_distinct([r["corpus"], r.get("on")])), d)
+            for r in rows
+            if (d := r["provenance"].get("data_digest"))
         ),
         hardware=_distinct((f["threads"], f.get("device")) for f in facts if "threads" in f),
         unrepeatable=_distinct(
@@ -64,9 +100,15 @@ def html(rows: Sequence[Row]) -> str:
     )
 
 
-def _blocks(ranking: Ranking) -> dict[str, Any]:
+def _text_names(tables: Sequence[Ranking]) -> dict[Ranking, str]:
+    """Empty if all tables are of one text."""
+    names = short_names.of_texts(tables) if tables else []
+    return dict(zip(tables, names, strict=True)) if len(set(names)) > 1 else {}
+
+
+def _blocks(ranking: Ranking, with_costs: bool) -> dict[str, Any]:
     """The table in blocks that fit a page: those of the chief metrics, and those of the rest."""
-    chief, whole = Table.of(ranking, False, every_metric=False), Table.of(ranking, True)
+    chief, whole = Table.of(ranking, False, False, with_costs=with_costs), Table.of(ranking, True)
     further = chief.costs + chief.others
     beside = further if len(chief.scores + further) <= _BLOCK + 1 else chief.costs
 
@@ -76,6 +118,10 @@ def _blocks(ranking: Ranking) -> dict[str, Any]:
     shown = [chief.keys + chief.scores + beside, *cut(further[len(beside) :])]
     rest = cut([column for column in whole.others if column not in chief.others])
     return {"title": chief.title, "notes": chief.notes, "shown": shown, "rest": rest}
+
+
+def _even_blocks(table: Table) -> list[list[Column]]:
+    return table.blocks(partial(fits_in, _ACROSS)) if table.by_text else [table.columns]
 
 
 def _distinct(items: Any) -> list[Any]:
@@ -98,7 +144,7 @@ def _samples(tables: Sequence[Ranking]) -> dict[str, list[dict[str, list[str]]]]
     """By corpus and split, each sample sentence as each tokenizer cuts it."""
     found: dict[str, list[dict[str, list[str]]]] = {}
     for ranking in tables:
-        sentences = found.setdefault(f"{ranking.corpus}, {ranking.split}", [])
+        sentences = found.setdefault(title(ranking).removeprefix(f"{ranking.evaluator} on "), [])
         for row in (line.done[0] for line in ranking.cells if line.done):
             own = row["tokenizer"] == OWN_TOKENIZER
             for index, tokens in enumerate(row["provenance"].get("samples", [])):
@@ -114,6 +160,9 @@ def _command(rows: Sequence[Row]) -> str:
     for part in PARTS:
         specs = _distinct(row[part] for row in rows if row[part] != OWN_TOKENIZER)
         arguments += [word for spec in specs for word in (f"-{part[0]}", spec)]
+    arguments += [
+        word for spec in _distinct(row.get("on") for row in rows) for word in ("--on", spec)
+    ]
     if rows:
         seeds = {row["seed"] for row in rows}
         arguments += ["--seed", str(min(seeds)), "--seeds", str(len(seeds))]

@@ -31,6 +31,12 @@ def of_texts(rankings: Sequence[Ranking]) -> list[str]:
     ]
 
 
+def of_text(ranking: Ranking, with_training: bool = True) -> str:
+    """For a file's name."""
+    specs = [ranking.corpus if with_training or not ranking.on else None, ranking.on]
+    return " on ".join(shortened([spec])[spec] for spec in specs if spec)
+
+
 def _trimmed(specs: list[str]) -> list[str]:
     """Without the beginning and the end that they share."""
     pieces = [[piece for piece in _PIECES.split(spec) if piece] for spec in specs]

@@ -10,7 +10,7 @@ from lmlab.evaluation import across_texts
 from lmlab.evaluation.across_texts import Mean, Scores
 from lmlab.report import short_names
 from lmlab.report.ranking import CellRows, Ranking
-from lmlab.report.table import scored_lines, trained_on
+from lmlab.report.table import scored_lines, shared_model, trained_on
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,11 @@ class Summary:
         one_model = len({text.corpus for text in self.texts}) == 1
         trained = max(map(trained_on, self.texts)) if one_model else ""
         return f"{where}, {splits}{trained}"
+
+    @property
+    def with_model(self) -> str:
+        """The end of a title: it names the model, if all lines share one."""
+        return shared_model([cell for text in self.texts for cell in text.cells if cell.done])
 
     @cached_property
     def scores(self) -> list[Scores]:

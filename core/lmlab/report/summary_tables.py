@@ -20,7 +20,7 @@ def of_rankings(rankings: Sequence[Ranking], brief: bool) -> list[Table]:
 
 
 def of_summary(summary: Summary, brief: bool = False) -> list[Table]:
-    lines, (keys, shared) = summary.lines, _specs(summary.lines)
+    lines, keys, shared = summary.lines, _specs(summary.lines), summary.with_model
     decimals = score_decimals([c for line in lines for c in line.cells if c], summary.metric)
     columns = []
     for index, (name, text) in enumerate(zip(summary.names, summary.texts, strict=True)):
@@ -47,7 +47,7 @@ def of_summary(summary: Summary, brief: bool = False) -> list[Table]:
 
 def of_curves(found: LearningCurves, brief: bool = False) -> Table:
     lasts = [curve[-1] for curve in found.curves if curve[-1]]
-    (keys, shared), decimals = _specs(lasts), score_decimals(lasts, found.metric)
+    keys, decimals = _specs(lasts), score_decimals(lasts, found.metric)
 
     def shown(cell: CellRows | None, last: CellRows) -> str:
         if cell is last:
@@ -64,7 +64,7 @@ def of_curves(found: LearningCurves, brief: bool = False) -> Table:
         f"Columns are training lines. The last has {words(found.metric)} ({found.steps[0].better} "
         "is better), and the others their difference from it, with its paired 95% interval."
     )
-    return Table(f"Learning curves of {found.title}{shared}", keys, [], [], columns, [note], True)
+    return Table(f"Learning curves of {found.title}", keys, [], [], columns, [note], True)
 
 
 def difference(text: Ranking, cell: CellRows | None, decimals: int | None, brief: bool) -> str:
@@ -94,13 +94,10 @@ def _value(cell: CellRows | None, metric: str, decimals: int | None = None) -> s
     return number(cell.value(metric), decimals) if cell.done else cell.status
 
 
-def _specs(lines: Sequence[Across | CellRows]) -> tuple[list[Column], str]:
-    """The columns of specs, and the title's end: it names the model if all lines share one."""
-    tokenizers, models = ([line.spec(part) for line in lines] for part in ("tokenizer", "model"))
-    keys = [Column("tokenizer", tokenizers, is_spec=True)]
-    if len(set(models)) > 1:
-        return [*keys, Column("model", models, is_spec=True)], ""
-    return keys, f", with {models[0]}" if models[0] else ""
+def _specs(lines: Sequence[Across | CellRows]) -> list[Column]:
+    """Without a model that all share, which the title names."""
+    parts = ["tokenizer", "model"][: 1 + (len({line.spec("model") for line in lines}) > 1)]
+    return [Column(part, [line.spec(part) for line in lines], is_spec=True) for part in parts]
 
 
 def _means(lines: list[Across]) -> list[Column]:

@@ -89,6 +89,12 @@ class Table:
         return cls(title(ranking), keys, scores, paid, others, said)
 
 
+def fits_in(characters: int, columns: list[Column]) -> bool:
+    """With two between columns. A very long spec counts for less, since no layout can help it."""
+    widths = [max(map(len, [column.header, *column.cells])) + 2 for column in columns]
+    return sum(min(width, characters // 2) for width in widths) <= characters
+
+
 def _facts(facts: Sequence[costs.Fact], lines: list[CellRows]) -> list[Column]:
     """A column for each fact that some cell has."""
     columns = []
@@ -113,6 +119,11 @@ def title(ranking: Ranking) -> str:
 
 def scored_lines(ranking: Ranking) -> str:
     return "all lines" if ranking.split == "all" else f"{ranking.split} split"
+
+
+def shared_model(lines: Sequence[CellRows]) -> str:
+    first, *others = {line.spec("model") for line in lines}
+    return f", with {first}" if first and not others else ""
 
 
 def trained_on(ranking: Ranking) -> str:

@@ -1,41 +1,13 @@
 import base64
 import json
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import pytest
 
+from core.report.pages import Page, page
 from core.report.sample_rows import HOSTILE, grid, row
 from lmlab import report
 from lmlab.report.ranking import rankings
 from lmlab.report.swept import swept_options
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.texts, self.addresses, self.plots = set(), [], [], {}
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        found = dict(attributes)
-        self.tags.add(tag)
-        self.addresses += [found[name] for name in ("src", "href") if name in found]
-        if tag == "img":
-            svg = ElementTree.fromstring(base64.b64decode(found["src"].partition(",")[2]))
-            self.plots[found["alt"]] = [text.strip() for text in svg.itertext()]
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-    def plot(self, start):
-        (texts,) = [texts for title, texts in self.plots.items() if title.startswith(start)]
-        return texts
-
-
-def page(rows, folder):
-    report.write_html(rows, folder / "report.html")
-    return Page(folder / "report.html")
 
 
 def series(points, label="modifiers"):
@@ -70,7 +42,7 @@ def test_the_page_has_every_part_and_loads_nothing(tmp_path):
     assert "perplexity" in others
     assert "spelling share" not in others  # it is the same in every cell
     assert {"modifiers", "none", "four"} <= {*found.plot("Agreement")}
-    assert {"epoch", "train", "valid"} <= {*found.plot("Learning curves")}
+    assert {"epoch", "train", "valid"} <= {*found.plot("Loss by epoch")}
     assert {"猫", " ığ", "anaphor", "lmlab run study.toml"} <= {*found.texts}
     assert "numpy 2.9.9" in "".join(found.texts)
     assert all(address.startswith(("data:", "#")) for address in found.addresses)
@@ -131,7 +103,7 @@ def test_swept_options_are_found_in_defaults_mixtures_and_corpora():
 def test_plots_are_saved_in_each_format(cli, results, tmp_path, format, mark):
     cli("report", results, "--plots", tmp_path / "new", "--plot-format", format)
     (path,) = (tmp_path / "new").iterdir()
-    assert path.name == f"01-difference-from-the-best.{format}"
+    assert path.name == f"01-novels-difference-from-the-best.{format}"
     assert path.read_bytes().startswith(mark)
 
 
