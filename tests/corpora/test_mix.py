@@ -86,10 +86,12 @@ def test_lengths_that_contradict_the_number_of_lines_stop_the_run(tmp_path):
     parts = translations(1000)
     del parts["fin"][700]
     short = write(tmp_path / "short", parts)
+    begun = write(tmp_path / "begun", {**parts, "fin": parts["fin"][:500]})
     parts["fin"].append("1000 added")
     shifted = write(tmp_path / "shifted", parts)
     for spec, message in [
-        (short, "look like translations; give them equally many lines"),
+        (short, "fin has 999, nearly as many; translations need equally many lines"),
+        (begun, "the first lines of .* look like translations"),
         (f"{short}:aligned=true", "ell has 1,000 lines and fin has 999"),
         (shifted, "in lines 801 to 1,000, the lengths of ell and fin don't go together"),
         (unrelated(tmp_path / "equal", a=300, b=300), "or else aligned=false"),

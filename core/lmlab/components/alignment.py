@@ -18,6 +18,7 @@ from lmlab.components.splits import split_numbers
 _RUN = 200  # rows whose lengths are compared at a time
 _FEW = 50  # the lengths of fewer rows can correlate by chance
 _UNRELATED, _RELATED = 0.2, 0.6  # correlations; between these, the lengths prove nothing
+_NEARLY = 0.98
 
 
 def common_rows(parts: Mapping[str, Strings]) -> int | None:
@@ -48,10 +49,13 @@ def sign_against(parts: Mapping[str, Strings], rows: int) -> str | None:
 
 
 def sign_for(parts: Mapping[str, Strings]) -> str | None:
-    """Why some of these parts look like translations, if they do."""
+    """Why parts with no `common_rows` look like translations all the same, if they do."""
     long = {name: lines for name, lines in parts.items() if len(lines) >= _FEW}
     if len(long) < 2:
         return None
+    # A line that is missing near the start would hide the translations' lengths.
+    if min(map(len, parts.values())) >= _NEARLY * max(map(len, parts.values())):
+        return f"{describe_lengths(parts)}, nearly as many"
     found = np.nan_to_num(np.triu(_correlations(long, 0, min(_RUN, *map(len, long.values()))), 1))
     if found.max() < _RELATED:
         return None

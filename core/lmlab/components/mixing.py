@@ -36,8 +36,11 @@ def mix(found: PartSplits, alpha: float, seed: int, limit: int | None, context: 
         texts[split], taken = _interleaved(parts, limit if split == "train" else None, context)
         if split == "train":
             in_train |= dict(zip(parts, taken.tolist(), strict=True))
-    copies, alignments = found.copies_left_out, found.alignments
-    return Splits(**texts, copies_left_out=copies, parts=in_train, alignments=alignments)
+    # A limit may stop between a line and its translations.
+    alignments = {s: digest for s, digest in found.alignments.items() if s != "train" or not limit}
+    return Splits(
+        **texts, copies_left_out=found.copies_left_out, parts=in_train, alignments=alignments
+    )
 
 
 def _sampled(parts: Mapping[str, Selection], alpha: float, seed: int) -> dict[str, Selection]:

@@ -109,8 +109,8 @@ def _aligned_rows(
         return rows if aligned else None
     if rows is None:
         if will_cut and (sign := alignment.sign_for(parts)):
-            remedy = "give them equally many lines, with blank ones for gaps, or aligned=false"
-            raise InputError(f"the parts are not aligned, but {sign}; {remedy}")
+            remedy = "translations need equally many lines, with blank ones for gaps"
+            raise InputError(f"{sign}; {remedy}, and other parts need aligned=false")
         return None
     if (sign := alignment.sign_against(parts, rows)) and will_cut:
         raise InputError(f"every part has {rows:,} lines, but {sign}; {_ASK}")

@@ -12,7 +12,7 @@ from lmlab.report import drawing
 from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import TIED, number, words
 from lmlab.report.ranking import CellRows, Ranking
-from lmlab.report.short_names import shortened
+from lmlab.report.short_names import of_text
 from lmlab.report.table import title
 
 
@@ -58,7 +58,7 @@ def loss_by_epoch(rankings: Sequence[Ranking]) -> Iterator[Plot]:
             f"on {corpus}",
             partial(_losses, lines),
             caption,
-            corpus=shortened([corpus])[corpus],
+            corpus=of_text(corpus),
         )
 
 

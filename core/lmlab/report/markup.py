@@ -10,7 +10,7 @@ from lmlab.report.escaping import for_latex, for_markdown
 from lmlab.report.table import Column, Table, fits_in
 
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-_PAGE = 96  # characters of small type across a page
+_PAGE = 108  # characters of small type across a page
 
 
 def markdown(table: Table) -> str:
@@ -38,7 +38,7 @@ def latex(table: Table) -> str:
     blocks = table.blocks(partial(fits_in, _PAGE)) if table.by_text else [table.columns]
     kind = "table*" if table.by_text else "table"
     caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
-    lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}"]
+    lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}", r"\smallskip"]
     lines.append("\n\\par\\medskip\n".join(map(tabular, blocks)))
     return "\n".join([*lines, rf"\end{{{kind}}}"])
 

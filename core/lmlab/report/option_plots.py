@@ -36,7 +36,7 @@ def of_options(rankings: Sequence[Ranking], drawn: Container[Ranking] = ()) -> I
             corpus = _shared(cells, "corpus")
             where = f"{_shared(cells, 'evaluator')} on {on or corpus}, {scored_lines(family[0])}"
             where += f", trained on {corpus}" if on else ""
-            plot = partial(Plot, corpus=of_text(replace(family[0], corpus=corpus)))
+            plot = partial(Plot, corpus=of_text(corpus, on))
             if any(line.interval(first) for line in cells):
                 where += "; bars are 95% intervals"
             if any(line.has(first) for line in cells):

@@ -25,7 +25,7 @@ from lmlab.report.summary import summaries
 
 def of_ranking(ranking: Ranking) -> list[Plot]:
     plots = [*cell_plots.of_ranking(ranking), *cost_plots.of_ranking(ranking)]
-    return [replace(plot, corpus=short_names.of_text(ranking)) for plot in plots]
+    return [replace(plot, corpus=short_names.of_text(ranking.corpus, ranking.on)) for plot in plots]
 
 
 def of_options(tables: Sequence[Ranking]) -> list[Plot]:

@@ -20,7 +20,13 @@ def of_predictors(found: Predictors) -> Iterator[Plot]:
     heading = f"{words(found.scored.metric).capitalize()} against cheap metrics"
     for model in found.scores if found.metrics else ():
         where, draw = title(found.scored), partial(_draw, found, model)
-        yield Plot(f"{heading}, with {model}", where, draw, _CAPTION, corpus=of_text(found.scored))
+        yield Plot(
+            f"{heading}, with {model}",
+            where,
+            draw,
+            _CAPTION,
+            corpus=of_text(found.scored.corpus, found.scored.on),
+        )
 
 
 def _draw(found: Predictors, model: str, figure: Figure) -> None:

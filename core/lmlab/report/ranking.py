@@ -112,8 +112,6 @@ class Ranking:
     """The corpus that was scored, if it is not the one that was trained on."""
     part: str | None = None
     """The part of the scored corpus, if it is not the whole."""
-    whole: "Ranking | None" = None
-    """Of a part, the ranking of the whole."""
 
     @cached_property
     def parts(self) -> list["Ranking"]:
@@ -123,7 +121,6 @@ class Ranking:
                 self,
                 cells=[CellRows([part_row(r, name) for r in c.rows]) for c in self.cells],
                 part=name,
-                whole=self,
             )
             for name in dict.fromkeys(names)
         ]

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from lmlab.report.ranking import Ranking
 
 _PIECES = re.compile(r"(?<=[/:])|(?=:)|(?=\.[A-Za-z])")
-_PATH = re.compile(r"^(?:[^:]*/)?([^:/.]+)[^:/]*/?(?=:|$)")
+_PATH = re.compile(r"^(?:[\w-]+:path=)?(?:[^:]*/)?([^:/.]+)[^:/]*/?(?=:|$)")
 
 
 def shortened(specs: Sequence[str]) -> dict[str, str]:
     """`deu` and `fin` for `news/deu.txt` and `news/fin.txt`, or for `news.deu` and `news.fin`."""
     distinct = list(dict.fromkeys(specs))
-    stems = [_PATH.sub(r"\1", spec) for spec in distinct]
-    for names in _trimmed(stems), _trimmed(distinct):
+    stems = list(map(_stem, distinct))
+    for names in [stem.partition(":")[0] for stem in stems], _trimmed(stems), _trimmed(distinct):
         if all(names) and len(set(names)) == len(names):
             return dict(zip(distinct, names, strict=True))
     return {spec: spec for spec in distinct}
@@ -31,10 +31,14 @@ def of_texts(rankings: Sequence[Ranking]) -> list[str]:
     ]
 
 
-def of_text(ranking: Ranking, with_training: bool = True) -> str:
+def of_text(corpus: str, on: str | None = None) -> str:
     """For a file's name."""
-    specs = [ranking.corpus if with_training or not ranking.on else None, ranking.on]
-    return " on ".join(shortened([spec])[spec] for spec in specs if spec)
+    return " on ".join(_stem(spec) for spec in (corpus, on) if spec)
+
+
+def _stem(spec: str) -> str:
+    """With the bare name of its file or folder in place of its path."""
+    return _PATH.sub(r"\1", spec)
 
 
 def _trimmed(specs: list[str]) -> list[str]:

@@ -29,7 +29,11 @@ def of_summary(summary: Summary) -> list[Plot]:
         f"is further from it. Bars are 95% intervals. {omitted}"
     )
     heading = f"{words(summary.metric).capitalize()}: difference from the best"
-    corpus = short_names.of_text(first.whole) if first.whole else f"{len(summary.texts)} corpora"
+    corpus = (
+        short_names.of_text(first.corpus, first.on)
+        if first.part
+        else f"{len(summary.texts)} corpora"
+    )
     where = summary.title + summary.with_model
     return [Plot(heading, where, partial(_summary, summary, lines), caption, corpus=corpus)]
 
@@ -37,8 +41,7 @@ def of_summary(summary: Summary) -> list[Plot]:
 def of_curves(found: LearningCurves) -> Plot:
     curves, omitted = drawing.spread_over(found.curves, drawing.MOST_CURVES, "curves")
     caption = f"Bars are 95% intervals; on the right they are paired. {omitted}"
-    corpus = short_names.shortened([found.corpus])[found.corpus]
-    corpus += f" on {short_names.of_text(found.steps[0], False)}" if found.steps[0].on else ""
+    corpus = short_names.of_text(found.corpus, found.steps[0].on)
     draw = partial(_curves, found, curves)
     return Plot("Learning curves", found.title, draw, caption, corpus=corpus)
 
@@ -65,7 +68,14 @@ def _summary(summary: Summary, lines: list[Across], figure: Figure) -> None:
         if mean := line.relative_difference:
             low, high = (100 * bound for bound in mean.interval or [mean.value] * 2)
             means.hlines(y + 0.5, low, high, color=drawing.COLOURS[0], alpha=0.45, linewidth=3)
-            means.plot(100 * mean.value, y + 0.5, "o", color=drawing.COLOURS[0], markersize=4)
+            means.plot(
+                100 * mean.value,
+                y + 0.5,
+                "o",
+                color=drawing.COLOURS[0],
+                markersize=4,
+                clip_on=False,
+            )
     if means.get_xlim()[1] > 20:  # or one bad cell would make all the good ones look alike
         means.set_xscale("symlog", linthresh=1, linscale=0.5)
         means.xaxis.set_major_formatter("{x:g}")

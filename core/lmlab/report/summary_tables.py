@@ -111,17 +111,19 @@ def _means(lines: list[Across]) -> list[Column]:
 
 def _notes(summary: Summary) -> list[str]:
     metric = f"{words(summary.metric)} ({summary.texts[0].better} is better)"
-    if len(summary.lines) == 1:
-        return [f"Each column has {metric}."]
     said = [f"In each column the best has its {metric}, and the others their difference from it."]
+    if alone := len(summary.lines) == 1:
+        said = [f"Each column has {metric}."]
+    if seeds := any(len(cell.done) > 1 for text in summary.texts for cell in text.ranked):
+        said.append("Scores are means over seeds.")
     if any(text.tied(cell) for text in summary.texts for cell in text.ranked):
         said.append(f"{TIED} can't be told from the best.")
-    if any(line.rank and line.rank.interval for line in summary.lines):
+    if not alone and any(line.rank and line.rank.interval for line in summary.lines):
         said.append(
             f"Means weigh the {summary.noun} alike; brackets hold their 95% intervals over the "
-            f"test items of these {summary.noun}."
+            f"{'seeds and the ' if seeds else ''}test items of these {summary.noun}."
         )
-    if not all(line.rank for line in summary.lines):
+    if not alone and not all(line.rank for line in summary.lines):
         said.append("A line that lacks a score in some column has no means.")
     notes = [" ".join(said)]
     worst = max(
@@ -130,5 +132,7 @@ def _notes(summary: Summary) -> list[str]:
         for c in text.ranked
     )
     if worst[0]:
-        notes.append(f"Up to {worst[0]:.1%} of a column's lines, in {worst[1]}, were trained on.")
+        notes.append(
+            f"Up to {worst[0]:.1%} of the scored lines, in {worst[1]}, also occur in train."
+        )
     return notes

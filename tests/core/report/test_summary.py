@@ -116,6 +116,7 @@ def test_the_latex_compiles_without_running_into_the_margin(tmp_path):
         (["deu/test.txt", "fin/test.txt"], ["deu", "fin"]),
         (["mix:path=b/:alpha=0.3", "mix:path=b/:alpha=0.5"], ["alpha=0.3", "alpha=0.5"]),
         (["a.txt", "a.txt:limit=9"], ["a", "a:limit=9"]),
+        (["mix:path=data/bible/:alpha=0", "mix:path=news"], ["bible", "news"]),
         (["a", "a/"], ["a", "a/"]),
     ],
 )
