@@ -42,6 +42,9 @@ def small_specs(folder):
     stream = enumerate(" ".join(lmlab.fit(TOY, model="ngram:order=2").generate(30)).split())
     times = [f"1,{zone},{word},{300 + zone * 7 % 31}" for zone, word in stream]
     (folder / "times.csv").write_text("\n".join(["item,zone,word,RT", *times]))
+    (folder / "parallel").mkdir()
+    (folder / "parallel" / "eng.txt").write_text("the red dog\nthe red cat\n")
+    (folder / "parallel" / "deu.txt").write_text("der rote Hund\ndie rote Katze\n")
     (folder / "data").mkdir()
     lines = [json.dumps({"text": f"line {number}"}) for number in range(99)]
     (folder / "data" / "train.jsonl").write_text("\n".join(lines))
@@ -50,6 +53,8 @@ def small_specs(folder):
         "mix": f":path={folder / 'data'}",
         "hub": f":name={folder / 'data'}",
         **dict.fromkeys(("bpe", "unigram", "wordpiece"), ":vocab_size=300"),
+        **dict.fromkeys(("superbpe", "picky-bpe"), ":vocab_size=300"),
+        "parity-bpe": f":vocab_size=300:parallel={folder / 'parallel'}",
         "pretrained": f":path={folder / 'gpt'}",
         **dict.fromkeys(("cbow", "skipgram", "fasttext"), ":dim=8:epochs=1"),
         "vectors": f":path={folder / 'toy.vec'}",

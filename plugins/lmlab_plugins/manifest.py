@@ -15,9 +15,12 @@ _COMPONENTS = {
             ("byte", "characters:Byte", "UTF-8 bytes"),
             ("one-hot", "one_hot:OneHot", "Words or characters as one-hot vectors"),
             ("bpe", "bpe:Bpe", "Byte-pair encoding"),
-            ("unigram", "unigram:Unigram", "Unigram language model pieces"),
+            ("superbpe", "superbpe.model:SuperBpe", "BPE whose last merges join words"),
+            ("picky-bpe", "picky_bpe:PickyBpe", "BPE that drops intermediate tokens"),
+            ("parity-bpe", "parity_bpe:ParityBpe", "BPE that evens out languages"),
+            ("unigram", "unigram.model:Unigram", "Unigram language model pieces"),
             ("wordpiece", "wordpiece:WordPiece", "Longest-match pieces"),
-            ("pretrained", "pretrained:Pretrained", "A Hugging Face tokenizer or tokenizer.json"),
+            ("pretrained", "pretrained.component:Pretrained", "A tokenizer trained elsewhere"),
         ],
     ),
     "representation": (
@@ -67,6 +70,7 @@ _COMPONENTS = {
             ("word2vec", "word2vec:Word2vec", "Token vectors as text"),
             ("word2vec-binary", "word2vec:Word2vecBinary", "Token vectors in binary"),
             ("tokenizer-json", "tokenizer_json:TokenizerJson", "A tokenizer.json"),
+            ("transformers", "transformers:Transformers", "A folder for AutoTokenizer"),
         ],
     ),
 }

@@ -10,6 +10,7 @@ import pytest
 
 import lmlab
 from lmlab.arrays import prefetch
+from lmlab.arrays.kernels import lean_kernel
 from lmlab.study.backends import on_joblib
 
 
@@ -44,3 +45,8 @@ def total(values):
 
 def test_prefetching_any_index_changes_nothing():
     assert total(np.arange(5)) == 10
+
+
+def test_a_lean_kernel_counts_no_references():
+    with pytest.raises(Exception, match="NRT"):
+        lean_kernel(lambda size: np.zeros(size))(3)

@@ -58,7 +58,8 @@ def canonical(name):
 
 
 @pytest.mark.parametrize(
-    "module", ["lmlab", "lmlab.arrays", "lmlab.data", "lmlab.neural", "lmlab.trie"]
+    "module",
+    ["lmlab", "lmlab.arrays", "lmlab.data", "lmlab.neural", "lmlab.subwords", "lmlab.trie"],
 )
 def test_every_public_name_exists_and_is_in_the_manual(module):
     manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))

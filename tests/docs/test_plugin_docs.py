@@ -45,7 +45,7 @@ def test_describe_covers_every_match_and_suggests_a_name(cli):
 
 
 def test_each_example_takes_at_most_30_lines():
-    assert len(FILES) == 9
+    assert len(FILES) == 10
     assert max(source.count("\n") for source in FILES.values()) <= 30
 
 

@@ -29,6 +29,7 @@ MUST_PASS = {
     "tokenizer": {
         **dict.fromkeys(["whitespace", "char", "byte", "one-hot"], CUTS),
         **dict.fromkeys(["unigram", "wordpiece", "pretrained"], CUTS),
+        **dict.fromkeys(["superbpe", "picky-bpe", "parity-bpe"], CUTS),
         "bpe": f"{CUTS} training-cuts",
     },
     "representation": {
@@ -51,7 +52,8 @@ MUST_PASS = {
         **dict.fromkeys(["classify", "similarity", "analogy"], EVALUATES),
     },
     "exporter": dict.fromkeys(
-        ["arpa", "word2vec", "word2vec-binary", "tokenizer-json"], "writes seed-repeats"
+        ["arpa", "word2vec", "word2vec-binary", "tokenizer-json", "transformers"],
+        "writes seed-repeats",
     ),
 }
 BUILT_INS = [(e.record.kind, e.record.name) for e in registry.entries() if e.package == "lmlab"]

@@ -22,7 +22,9 @@ def _installed(tmp_path_factory):
 
 def test_its_components_keep_their_promises():
     ties = {"accuracy": 0.5, "ties": 1}
-    assert_conforms("morfessor", "gru:epochs=1:embed_dim=16", "word-order", expected=ties)
+    assert_conforms(
+        "morfessor", "dice-bpe", "gru:epochs=1:embed_dim=16", "word-order", expected=ties
+    )
 
 
 def test_it_sweeps_against_the_built_ins():
@@ -49,3 +51,11 @@ def test_the_saved_tokenizer_cuts_as_morfessor_itself_does():
     ours = [[piece.strip() for piece in line] for line in trained.tokenize(words)]
     assert ours == [reference.viterbi_segment(word, 0)[0] for word in words]
     assert sum(map(len, ours)) > 1.2 * len(words)
+
+
+def test_a_merge_score_is_all_that_a_tokenizer_needs():
+    specs = ["bpe", "dice-bpe:strength=0", "dice-bpe"]
+    fitted = lmlab.fit_tokenizers(SMALL, [f"{spec}:vocab_size=330:split=gpt2" for spec in specs])
+    bpe, weakest, dice = (model.tokenizer.as_definition() for model in fitted)
+    assert bpe == weakest != dice
+    assert len(fitted[2].vocabulary) == 330

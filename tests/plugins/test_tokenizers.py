@@ -29,10 +29,25 @@ SUBWORDS = [
     "bpe:vocab_size=400",
     "bpe:vocab_size=400:alphabet=char",
     "bpe:vocab_size=400:cross_spaces=true",
+    "bpe:vocab_size=400:trainer=lmlab:alphabet=char:split=gpt4:digits=3",
+    "bpe:vocab_size=400:split=gpt2:cut=fewest",
+    "bpe:vocab_size=400:split=none:cut=longest",
+    "superbpe:vocab_size=400:transition=0.8:digits=1",
+    "superbpe:vocab_size=400:transition=0.8:split=gpt4:cut=fewest",
+    "picky-bpe:vocab_size=400:split=spaces:cut=longest",
     "unigram:vocab_size=400",
+    r"unigram:vocab_size=400:pattern=\S{1,5} ?",
     "wordpiece:vocab_size=400",
 ]
-ALL = ["whitespace", "char", "byte", "one-hot", "one-hot:unit=char", *SUBWORDS]
+ALL = [
+    "whitespace",
+    "char",
+    "byte",
+    "one-hot",
+    "one-hot:unit=char",
+    *SUBWORDS,
+    "picky-bpe:vocab_size=400",
+]
 SMALL = "toy:train=500"
 
 

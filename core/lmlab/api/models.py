@@ -34,13 +34,17 @@ def fit(
     model: Specs = None,
     *,
     hold_out: bool = False,
+    no_model: bool = False,
     **settings: Unpack[FitSettings],
 ) -> TrainedModel:
     """Train one model. A single file is used whole, but for what the model needs for tuning.
-    With `hold_out` it is split as `run` splits it, so that `evaluate` can score its test split."""
+    With `hold_out` it is split as `run` splits it, so that `evaluate` can score its test split.
+    With `no_model`, only the tokenizer is trained."""
     setup = Setup.of(settings, FitSettings)
-    chosen = [specs.one(tokenizer, "tokenizer", "fit")], specs.one(model, "model", "fit")
-    return _fit(corpus, *chosen, hold_out, setup)[0]
+    if no_model and model:
+        raise InputError("give a model or --no-model, not both")
+    chosen = None if no_model else specs.one(model, "model", "fit")
+    return _fit(corpus, [specs.one(tokenizer, "tokenizer", "fit")], chosen, hold_out, setup)[0]
 
 
 def fit_tokenizers(

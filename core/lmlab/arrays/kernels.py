@@ -58,6 +58,17 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
+def lean_kernel(function: Callable[..., Any]) -> Kernel:
+    """A kernel that makes no arrays, and so need not count references to those that it gets.
+    Where kernels call each other in a tight loop, that counting costs more than their work."""
+    return Kernel(function, _nrt=False)
+
+
+def inlined_kernel(function: Callable[..., Any]) -> Kernel:
+    """A `lean_kernel` that is compiled into each of its callers."""
+    return Kernel(function, _nrt=False, forceinline=True)
+
+
 class _Prefetch:
     """`prefetch(array, index)`, inside a kernel, asks for a cache line. Any index is safe."""
 

@@ -2,11 +2,12 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from lmlab.base.progress import Advance, bar
 from lmlab.base.resources import available_cores, default_memory
@@ -28,6 +29,8 @@ class Context:
     show_progress: bool = False
     vocabulary_size: int | None = None
     """Of the tokenizer that a fitted model is used with."""
+    cleaning: Mapping[str, Any] = field(default_factory=dict)
+    """In a tokenizer's fit: the options of the corpus's `Cleaning`, for any other text it reads."""
 
     @property
     def scratch(self) -> Path:

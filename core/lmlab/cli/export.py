@@ -17,7 +17,9 @@ from lmlab.cli.completion import complete_names
     shell_complete=complete_names("exporter"),
     help="Such as arpa; lmlab list --kind exporter shows them all.",
 )
-@click.option("-o", "--output", type=flags.PATH, required=True, metavar="FILE", help="The file.")
+@click.option(
+    "-o", "--output", type=flags.PATH, required=True, metavar="PATH", help="The file, or folder."
+)
 @flags.saved_model
 def command(folder: Path, to: str, output: Path, **settings: Any) -> None:
     """Write a saved model in a format that other tools read.

@@ -12,8 +12,11 @@ from lmlab.cli import flags
 @flags.together(flags.corpus, flags.tokenizers, flags.models)
 @click.option("-o", "--output", type=flags.PATH, required=True, metavar="DIR", help="The folder.")
 @click.option("--hold-out", is_flag=True, help="Keep a single file's valid and test splits out.")
+@click.option("--no-model", is_flag=True, help="Train and save only the tokenizer.")
 @flags.training
-def command(corpus: Any, tokenizers: Any, models: Any, output: Path, **settings: Any) -> None:
+def command(
+    corpus: Any, tokenizers: Any, models: Any, output: Path, no_model: bool, **settings: Any
+) -> None:
     """Train one model and save it with its tokenizer.
 
     A single file is used whole, but for what the model needs for tuning.
@@ -22,5 +25,6 @@ def command(corpus: Any, tokenizers: Any, models: Any, output: Path, **settings:
     from lmlab.trained import model_folder
 
     model_folder.check_target(output)
-    api.fit(corpus, tokenizers, models, **settings).save(output)
-    click.echo(f"Saved the model in {click.format_filename(output)}", err=True)
+    api.fit(corpus, tokenizers, models, no_model=no_model, **settings).save(output)
+    saved = "tokenizer" if no_model else "model"
+    click.echo(f"Saved the {saved} in {click.format_filename(output)}", err=True)

@@ -15,6 +15,8 @@ class Exporter(Component):
 
     kind: ClassVar[Kind] = "exporter"
     deterministic: ClassVar[bool] = True
+    writes_folder: ClassVar[bool] = False
+    """Whether `write` gets an empty folder to put files in. They then join those of the user's."""
 
     @abstractmethod
     def write(self, path: Path, tokenizer: FittedTokenizer, model: FittedModel) -> None:

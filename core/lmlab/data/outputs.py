@@ -1,10 +1,12 @@
 """Writing users' files: never over an input, and never leaving half of one."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lmlab.base.errors import InputError
 
@@ -53,3 +55,26 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def adding_to(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """An empty folder, whose files are moved into `folder` if the block succeeds."""
+    inputs = list(inputs)
+    if not folder.is_dir():
+        if folder.exists():
+            raise InputError(f"cannot write the folder {folder}: it is a file")
+        check_output(folder, inputs)
+    if (folder / MODEL_MANIFEST).is_file():
+        raise InputError(f"{folder} is a model folder; choose another folder")
+    with TemporaryDirectory(
+        prefix=".lmlab-", dir=folder if folder.is_dir() else folder.parent
+    ) as draft:
+        yield Path(draft)
+        folder.mkdir(exist_ok=True)
+        written = sorted(Path(draft).iterdir())
+        for path in written:
+            check_output(folder / path.name, inputs)
+        for path in written:
+            with replacing(folder / path.name) as target:
+                shutil.copyfile(path, target)

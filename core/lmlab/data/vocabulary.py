@@ -64,6 +64,11 @@ class Vocabulary(Stored):
         rows[rows == UNKNOWN] = len(self) + np.arange(len(tokens.unknown))
         return Strings.concatenate([self.pieces, tokens.unknown]).take(rows)
 
+    def joined(self, tokens: Tokens) -> Strings:
+        """The pieces of each row side by side, with no space added or dropped."""
+        pieces = self.pieces_of(tokens)
+        return Strings(pieces.data, pieces.offsets[tokens.offsets])
+
     def decode(self, tokens: Tokens) -> Strings:
         pieces = self._spaced(tokens)
         bounds = pieces.offsets[tokens.offsets]

@@ -113,6 +113,7 @@ class Pipeline:
         parts = [self._fit_tokenizer(part, texts) for part in wrapped]
 
         def fit(context: Context) -> FittedTokenizer:
+            context = replace(context, cleaning=methods(texts.corpus).cleaning.model_dump())
             alike: list[Any] = [one for one in self._shared.sweep if corpus_of(one) == corpus]
             if source := source_of(tokenizer, list(map(without_corpus, alike))):
                 return methods(tokenizer).derive(self._fit_tokenizer(source, texts).value)

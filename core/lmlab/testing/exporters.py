@@ -27,12 +27,17 @@ def observe(subject: Subject) -> Iterator[tuple[str, Any]]:
     models = {"the default model": trained.fitted, "vectors": _Vectors(len(trained.vocabulary))}
     for name, model in models.items():
         path = subject.context().scratch / "exported"
+        if subject.component.writes_folder:
+            path.mkdir()
         try:
             subject.component.write(path, trained.tokenizer, model)
         except Unfit:
             continue
-        require(path.is_file() and path.stat().st_size, f"it wrote nothing for {name}")
-        yield f"the digest of the file for {name}", digests.of_file(path)
+        files = list(path.iterdir()) if subject.component.writes_folder else [path]
+        require(
+            any(f.is_file() and f.stat().st_size for f in files), f"it wrote nothing for {name}"
+        )
+        yield f"the digest of the file for {name}", digests.of_path(path)
 
 
 @promise("write to the path that is given, or raise lmlab.Unfit with the reason", True)

@@ -24,7 +24,7 @@ from lmlab.components.tokenizer import FittedTokenizer, checked
 from lmlab.data import vectors
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.line_set import LineSet
-from lmlab.data.outputs import replacing
+from lmlab.data.outputs import adding_to, replacing
 from lmlab.data.passages import Join
 from lmlab.data.text import Lexicon, Text
 from lmlab.data.tokens import UNKNOWN, Tokens
@@ -275,7 +275,8 @@ class TrainedModel:
     def export(self, to: str | Exporter, path: str | Path) -> None:
         """Write a file that other tools read. If that fails, what was there before is left."""
         exporter = specs.one(to, "exporter", "export").component
-        with replacing(Path(path), self.inputs) as draft:
+        writing = adding_to if exporter.writes_folder else replacing
+        with writing(Path(path), self.inputs) as draft:
             exporter.write(draft, self.tokenizer, self.fitted)
 
     def save(self, folder: str | Path) -> None:

@@ -17,7 +17,6 @@ from lmlab import (
     UNKNOWN,
     Array,
     Evaluation,
-    InputError,
     Metric,
     Ratio,
     Series,
@@ -27,7 +26,8 @@ from lmlab import (
     Trial,
     ragged,
 )
-from lmlab.data import Encoding, format_of, is_about_data, read_lines
+from lmlab.data import Encoding
+from lmlab_plugins.parallel_text import read_parallel
 
 
 class TokenStats(lmlab.Evaluator):
@@ -62,7 +62,7 @@ class TokenStats(lmlab.Evaluator):
     def check(self) -> None:
         super().check()
         if self.parallel:
-            self._translations(self.parallel)
+            read_parallel(self.parallel, self.encoding)
 
     def evaluate(self, trial: Trial) -> Evaluation:
         text, tokens, size = trial.text, trial.tokens, len(trial.model.vocabulary)
@@ -92,7 +92,7 @@ class TokenStats(lmlab.Evaluator):
         reason = f"the tokenizer loses text in {lost:,} of {len(text):,} {kind}" if lost else None
         if not self.parallel:
             return Evaluation(metrics, items, reason)
-        texts, dropped = self._translations(self.parallel)
+        texts, dropped = read_parallel(self.parallel, self.encoding)
         encoded = {name: trial.model.encode(lines) for name, lines in texts.items()}
         lengths = np.array([len(found.ids) for found in encoded.values()])
         costs = dict(zip(encoded, lengths / lengths.min(), strict=True))
@@ -105,30 +105,6 @@ class TokenStats(lmlab.Evaluator):
             reason = "; ".join(filter(None, [reason, f"{note}, and are left out in all"]))
         details = {"unknown_rate_by_language": unknown, "parallel_rows": rows}
         return Evaluation(metrics, items, reason, [series], details)
-
-    def _translations(self, folder: Path) -> tuple[dict[str, list[str]], int]:
-        """By language, the rows that every language has; and how many rows only some have."""
-        paths = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
-        paths = [path for path in paths if not is_about_data(path)]
-        stems = [path.name.partition(".")[0] for path in paths]
-        names = stems if len(set(stems)) == len(stems) else [path.name for path in paths]
-        texts = []
-        for path in paths:
-            if (format := format_of(path)) != "text":
-                raise InputError(f"{path} is {format}; parallel files must be plain text")
-            texts.append(list(read_lines(path, self.encoding)))
-        shortest = min(map(len, texts), default=0)
-        for path, lines in zip(paths, texts, strict=True):
-            if any(map(str.strip, lines[shortest:])):
-                other = paths[[len(text) for text in texts].index(shortest)].name
-                found = f"{path} has {len(lines)} lines and {other} has {shortest}"
-                raise InputError(f"{found}; parallel files must be aligned")
-        filled = [row for row in zip(*texts, strict=False) if any(map(str.strip, row))]
-        whole = [row for row in filled if all(map(str.strip, row))]
-        if len(texts) < 2 or not whole:
-            raise InputError(f"parallel={folder} must be a folder with two or more texts")
-        by_language = dict(zip(names, map(list, zip(*whole, strict=True)), strict=True))
-        return by_language, len(filled) - len(whole)
 
 
 def renyi_entropy(shares: Array, alpha: float) -> float:

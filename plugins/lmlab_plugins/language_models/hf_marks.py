@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmlab import RESERVED, InputError
-from lmlab_plugins.tokenizers import pieces
+from lmlab.subwords import notation
 from lmlab_plugins.tokenizers.pretrained import FittedPretrained
 
 _USUAL_STARTS = ("<s>", "<bos>", "[BOS]", "<|startoftext|>", "<|begin_of_text|>", "[CLS]")
@@ -43,7 +43,7 @@ def find(
 ) -> Marks:
     """`settings` are the tokenizer's files that name its special tokens. `given` holds the
     user's options `start` and `end`."""
-    ids = {piece: index for index, piece in pieces.names_by_id(tokenizer.definition).items()}
+    ids = {piece: index for index, piece in notation.names_by_id(tokenizer.definition).items()}
     ids |= {token["content"]: token["id"] for token in tokenizer.definition["added_tokens"]}
     for option, token in given.items():
         if token is not None and token not in ids:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lmlab import RESERVED, InputError, Vocabulary
 from lmlab.arrays import unescape
-from lmlab_plugins.tokenizers.pieces import Notation
+from lmlab.subwords import Notation
 
 Reading = Callable[[bytes], bytes]  # from a word of the file to the bytes of its piece
 

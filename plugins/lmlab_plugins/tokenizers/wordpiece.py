@@ -1,43 +1,37 @@
 """WordPiece (Schuster and Nakajima 2012): always take the longest piece that matches."""
 
 from collections.abc import Sequence
-from typing import ClassVar, cast
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+from pydantic import Field
 
 from lmlab import RESERVED, Context, FittedTokenizer, Text, Tokenizer
-from lmlab_plugins.tokenizers import pieces
+from lmlab.subwords import Subwords, SubwordTokenizer
 from lmlab_plugins.tokenizers.bpe import Bpe
-from lmlab_plugins.tokenizers.subwords import Subwords, VocabSize, define
 
 
-class WordPiece(Tokenizer):
+class WordPiece(SubwordTokenizer):
     """Longest-match pieces over bytes, lossless on any text. As in the `tokenizers` library, the
     vocabulary is BPE's. A word's first piece carries its space, so no piece needs `##`."""
 
     deterministic: ClassVar[bool] = True
 
-    vocab_size: VocabSize = 8000
+    cut: Literal["longest", "fewest"] = Field(
+        "longest", description="Use the vocabulary by longest match or fewest tokens."
+    )
 
     def fit(self, train: Text, context: Context) -> Subwords:
-        return self.derive(Bpe(vocab_size=self.vocab_size).fit(train, context))
+        return self.derive(self._bpe(self.vocab_size).fit(train, context))
 
     def source(self, sweep: Sequence[Tokenizer]) -> Tokenizer | None:
-        larger: list[Bpe | WordPiece] = [
-            other
-            for other in sweep
-            if type(other) is Bpe and (other.alphabet, other.cross_spaces) == ("byte", False)
-            if other.vocab_size >= self.vocab_size
-        ]
-        larger += [o for o in sweep if type(o) is WordPiece and o.vocab_size > self.vocab_size]
-        return max(larger, key=lambda other: other.vocab_size, default=None)
+        alike = [o for o in sweep if type(o) is WordPiece and o._bpe(1000) == self._bpe(1000)]
+        largest = max(other.vocab_size for other in [self, *alike])
+        return self._bpe(largest) if len(alike) > 1 else None
 
     def derive(self, source: FittedTokenizer) -> Subwords:
-        names = list(pieces.names_by_id(cast(Subwords, source).definition).values())
-        model = {
-            "type": "WordPiece",
-            "vocab": {name: i for i, name in enumerate(names[: self.vocab_size - RESERVED])},
-            "unk_token": "[UNK]",  # never needed, since every byte is a piece
-            "continuing_subword_prefix": "",
-            "max_input_chars_per_word": 1 << 20,
-        }
-        definition = define(model)
-        return Subwords(pieces.vocabulary_of(definition), definition)
+        pieces = list(source.vocabulary.pieces)[RESERVED:]
+        return replace(Subwords.of_pieces(pieces, self.splitter(), self.vocab_size), cut=self.cut)
+
+    def _bpe(self, size: int) -> Bpe:
+        return Bpe(**dict(self) | {"vocab_size": size, "cut": "merges", "trainer": "lmlab"})

@@ -10,10 +10,10 @@ from pydantic import Field
 import lmlab
 from lmlab import Array, Context, FittedTokenizer, Strings, Text, Tokenizer, Tokens, Vocabulary
 from lmlab.data import Encoding
+from lmlab.subwords import Notation
 from lmlab_plugins.language_models.arpa import parsing, reading
 from lmlab_plugins.language_models.ngram.model import FittedNgram
 from lmlab_plugins.tokenizers.listed_pieces import pieces_of
-from lmlab_plugins.tokenizers.pieces import Notation
 from lmlab_plugins.tokenizers.pretrained import FittedPretrained, without_last_space
 
 

@@ -1,15 +1,18 @@
 """The bytes that a piece's name stands for, so that nothing else parses Ġ, ▁, ## or </w>."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from lmlab import Vocabulary
-from lmlab_plugins.tokenizers import library
-from lmlab_plugins.tokenizers.library import Definition
+from lmlab.arrays.strings import Strings
+from lmlab.subwords import library
+from lmlab.subwords.library import Definition
 
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
+_SYMBOLS = "".join(library.byte_symbols())
 _BYTE_OF_SYMBOL = {ord(symbol): byte for byte, symbol in enumerate(library.byte_symbols())}
 
 
@@ -32,11 +35,11 @@ class Notation:
     def of(cls, definition: Definition) -> "Notation":
         model = definition["model"]
         suffix = model.get("end_of_word_suffix") or None
-        steps = [*_steps(definition["pre_tokenizer"]), *_steps(definition["decoder"])]
+        steps = [*steps_of(definition["pre_tokenizer"]), *steps_of(definition["decoder"])]
         if any(step["type"] == "ByteLevel" for step in steps):
             return cls(byte_level=True, word_end_suffix=suffix)
         spaces = {step["replacement"] for step in steps if step["type"] == "Metaspace"}
-        for step in [*steps, *_steps(definition["normalizer"])]:
+        for step in [*steps, *steps_of(definition["normalizer"])]:
             if step["type"] == "Replace" and "▁" in (
                 step["content"],
                 step["pattern"].get("String"),
@@ -76,18 +79,18 @@ def names_by_id(definition: Definition) -> dict[int, str]:
     return {index: name for index, (name, _) in enumerate(listed)}
 
 
-def vocabulary_of(definition: Definition) -> Vocabulary:
-    """For a tokenizer that lmlab trained."""
-    return Vocabulary.of(to_bytes(definition, list(names_by_id(definition).values())), "prefix")
+def names_of(strings: Strings, byte_level: bool = True) -> list[str]:
+    """These pieces or pre-tokens as the library's model sees them."""
+    if not byte_level:
+        return strings.texts()
+    joined = codecs.charmap_decode(strings.data.tobytes(), "strict", _SYMBOLS)[0]
+    return [joined[start:stop] for start, stop in pairwise(strings.offsets.tolist())]
 
 
-def to_bytes(definition: Definition, names: list[str]) -> list[bytes]:
-    return list(map(Notation.of(definition).to_bytes, names))
-
-
-def _steps(step: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+def steps_of(step: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+    """A normalizer, pre-tokenizer or decoder, and all those in its sequence."""
     if step:
         yield step
         for key in "pretokenizers", "decoders", "normalizers":
             for inner in step.get(key, ()):
-                yield from _steps(inner)
+                yield from steps_of(inner)

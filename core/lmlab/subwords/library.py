@@ -4,22 +4,26 @@ the content of a `tokenizer.json`."""
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cache
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from lmlab import Array, Context, InputError, Lexicon, Strings, Text, ragged
+from lmlab.arrays import ragged
+from lmlab.arrays.kernels import Array
+from lmlab.arrays.strings import Strings
+from lmlab.base.context import Context
+from lmlab.base.environment import environment_variable
+from lmlab.base.errors import InputError
 
 Definition = dict[str, Any]
 
 NEVER_IN_TEXT = "\r"
 """Cleaning turns it into a line feed."""
-_BLANK = " \t\n\v\f\r"
-_REPEATS = _CHUNKS_A_LINE = 256
+_REPEATS = _PRE_TOKENS_A_LINE = 256
 
 
 @cache
@@ -42,58 +46,57 @@ def parse(text: str, source: str) -> Definition:
         raise InputError(f"{source} is not a tokenizer.json: {error}") from None
 
 
-def train(
-    definition: Definition,
-    text: Text,
-    context: Context,
-    size: int,
-    alphabet: Sequence[str],
-    within_words: bool = True,
-    symbols: Mapping[int, str] | None = None,
-) -> Definition:
-    """Train a BPE or Unigram definition's model to about `size` pieces. `symbols` is a table for
-    `str.translate`, which rewrites each pre-token before the trainer sees it."""
-    from tokenizers import Tokenizer, pre_tokenizers, trainers
+def check_pattern(pattern: str) -> None:
+    from tokenizers import Regex
 
-    tokenizer = Tokenizer.from_str(json.dumps(definition))
-    kind = definition["model"]["type"]
-    make = trainers.BpeTrainer if kind == "BPE" else trainers.UnigramTrainer
-    trainer = make(vocab_size=size, initial_alphabet=list(alphabet), show_progress=False)
-    with context.progress(f"training {kind}", None), _threads(context.threads):
-        lines = iter(text)
-        if within_words:
-            lines = _repeated_pre_tokens(tokenizer.pre_tokenizer, text.chunk_counts(), symbols)
-            tokenizer.normalizer = None
-            tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit(NEVER_IN_TEXT)
+    try:
+        Regex(pattern)
+    except Exception as error:
+        raise ValueError(f"pattern= is not a regular expression: {error}") from None
+
+
+def without(pattern: str, text: str) -> str:
+    from tokenizers import Regex, normalizers
+
+    return normalizers.Replace(Regex(pattern), "").normalize_str(text)
+
+
+def starts(pattern: str, lines: Strings) -> Array:
+    """Where in `lines.data` the pattern's matches start, and the gaps between them."""
+    from tokenizers import Regex, pre_tokenizers
+
+    split = pre_tokenizers.Split(Regex(pattern), "isolated").pre_tokenize_str
+    characters = np.fromiter((len(part) for line in lines.texts() for part, _ in split(line)), int)
+    return np.flatnonzero(lines.character_starts())[ragged.offsets_of(characters)[:-1]]
+
+
+def train_bpe(
+    names: Sequence[str], counts: Array, size: int, alphabet: Sequence[str], context: Context
+) -> list[list[str]]:
+    """The merges that make `size` pieces of pre-tokens that occur so often."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit(NEVER_IN_TEXT)
+    how: Any = {"vocab_size": size, "initial_alphabet": list(alphabet), "show_progress": False}
+    lines, trainer = _repeated(names, counts), trainers.BpeTrainer(**how)
+    # The library's pool has a fixed size, so it is either used or not.
+    alone = context.threads == 1 and "TOKENIZERS_PARALLELISM" not in os.environ
+    threads = environment_variable("TOKENIZERS_PARALLELISM", "false") if alone else nullcontext()
+    with context.progress("training BPE", None), threads:
         _interruptibly(lambda: tokenizer.train_from_iterator(lines, trainer))
-    return {**definition, "model": json.loads(tokenizer.to_str())["model"]}
+    return json.loads(tokenizer.to_str())["model"]["merges"]
 
 
-def as_lines(chunks: Strings) -> Strings:
-    """The same bytes in longer lines, on which the library is several times faster. Only a word
-    with a space before it goes on a line: any other chunk might merge with the one before."""
-    padded, starts = np.append(chunks.data, np.full(2, 32, np.uint8)), chunks.offsets[:-1]
-    is_blank = np.isin(padded[starts + 1], list(_BLANK.encode())) | (chunks.lengths < 2)
-    begins_line = (padded[starts] != 32) | is_blank
-    begins_line[::_CHUNKS_A_LINE] = True
-    return Strings(chunks.data, np.append(starts[begins_line], len(chunks.data)))
-
-
-def _repeated_pre_tokens(
-    pre_tokenizer: Any, chunks: Lexicon, symbols: Mapping[int, str] | None
-) -> Iterator[str]:
-    """Trainers take no counts, but repeating a pre-token costs less than finding it again."""
-    counts, rare = iter(chunks.counts.tolist()), []
-    for line in as_lines(chunks.types):
-        text = line.decode()
-        for pre_token, (start, _) in pre_tokenizer.pre_tokenize_str(text):
-            if start == 0 or (text[start] == " " and text[start : start + 2].strip(_BLANK)):
-                count = next(counts)  # a chunk begins here
-            ended = (pre_token.translate(symbols) if symbols else pre_token) + NEVER_IN_TEXT
-            if count >= _REPEATS:
-                yield from repeat(ended * _REPEATS, count // _REPEATS)
-            rare.append(ended * (count % _REPEATS))
-        if len(rare) >= _CHUNKS_A_LINE:
+def _repeated(names: Iterable[str], counts: Array) -> Iterator[str]:
+    """The trainer takes no counts, but repeating a pre-token costs less than finding it again."""
+    rare = []
+    for name, count in zip(names, counts.tolist(), strict=True):
+        ended = name + NEVER_IN_TEXT
+        if count >= _REPEATS:
+            yield from repeat(ended * _REPEATS, count // _REPEATS)
+        rare.append(ended * (count % _REPEATS))
+        if len(rare) == _PRE_TOKENS_A_LINE:
             yield "".join(rare)
             rare.clear()
     yield "".join(rare)
@@ -113,7 +116,22 @@ class Encoder:
         """The ids, and their offsets by line."""
         return self._column(self._tokenizer.encode_batch_fast, lines, "ids")
 
-    def chunks(self, lines: Strings) -> Array:
+    def model_ids(self, names: Sequence[str]) -> Array:
+        """The ids of these pre-tokens, one after another, where the definition has only a model."""
+        size = _PRE_TOKENS_A_LINE  # the library is several times faster on long lines
+        ids = [np.empty(0, np.int32)]
+        for first in range(0, len(names), size * size):
+            part = names[first : first + size * size]
+            lines = [part[start : start + size] for start in range(0, len(part), size)]
+            found = self._tokenizer.encode_batch_fast(lines, True, False)
+            ids.append(np.fromiter(chain.from_iterable(line.ids for line in found), np.int32))
+        return np.concatenate(ids)
+
+    def normalized(self, text: str) -> str:
+        normalizer = self._tokenizer.normalizer
+        return normalizer.normalize_str(text) if normalizer else text
+
+    def pre_tokens(self, lines: Strings) -> Array:
         """For each token, the number within its line of the pre-token that it is part of."""
         return self._column(self._tokenizer.encode_batch, lines, "word_ids")[0]
 
@@ -135,20 +153,6 @@ class Encoder:
             values.append(np.fromiter(chain.from_iterable(rows), np.int32))
             lengths += map(len, rows)
         return np.concatenate(values), ragged.offsets_of(lengths)
-
-
-@contextmanager
-def _threads(threads: int) -> Iterator[None]:
-    """The library's pool has a fixed size, so it is either used or not."""
-    name = "TOKENIZERS_PARALLELISM"
-    ours = threads == 1 and name not in os.environ
-    if ours:
-        os.environ[name] = "false"
-    try:
-        yield
-    finally:
-        if ours:
-            del os.environ[name]
 
 
 def _interruptibly(work: Callable[[], None]) -> None:

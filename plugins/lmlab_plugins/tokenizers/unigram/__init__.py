@@ -1,0 +1,1 @@
+"""The unigram tokenizer: its model, its candidate pieces and their lattice."""
