@@ -95,7 +95,11 @@ def map_options(component: Component, convert: Callable[[Any], Any]) -> dict[str
             value = sorted(value, key=repr)
         return list(map(visit, value)) if isinstance(value, list | tuple) else convert(value)
 
-    return {name: visit(getattr(component, name)) for name in type(component).model_fields}
+    # An unused option that the core adds, as a tokenizer's `corpus`, leaves rows and folders alone.
+    fields = type(component).model_fields
+    added = {name for name, field in fields.items() if field.exclude and field.default is None}
+    values = {name: getattr(component, name) for name in fields}
+    return {name: visit(v) for name, v in values.items() if v is not None or name not in added}
 
 
 def options_of_type(component: Component, cls: type[T]) -> list[T]:

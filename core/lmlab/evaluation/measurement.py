@@ -20,7 +20,14 @@ from lmlab.evaluation.statistics import Ratio
 
 _SAMPLES = 3
 _PART_FIELDS = ("reason", "metrics", "intervals", "infinite", "bootstrap")
-_PART_FACTS = ("lines", "lines_in_train", "items", "text_digest", "bytes_per_token")
+_PART_FACTS = (
+    "lines",
+    "lines_in_train",
+    "items",
+    "text_digest",
+    "bytes_per_token",
+    "context_bytes",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import TIED, number, words
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.short_names import of_text
-from lmlab.report.table import title
+from lmlab.report.titles import title
 
 
 def of_ranking(ranking: Ranking) -> Iterator[Plot]:

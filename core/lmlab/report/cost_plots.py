@@ -11,7 +11,7 @@ from lmlab.report.cell_plots import names_of
 from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import short, words
 from lmlab.report.ranking import CellRows, Ranking
-from lmlab.report.table import title
+from lmlab.report.titles import title
 
 _COSTS = {
     "bytes_per_token": "tokens per byte",

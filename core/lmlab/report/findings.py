@@ -9,7 +9,8 @@ from lmlab.report.numbers import number, words
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.summary import Summary, families
 from lmlab.report.summary_tables import percent
-from lmlab.report.table import estimate, score_decimals, title
+from lmlab.report.table import estimate, score_decimals
+from lmlab.report.titles import title
 
 _COSTS = {
     "bytes_per_token": "tokens",
@@ -61,7 +62,7 @@ def _of_rivals(texts: list[Ranking], before: str, part: str) -> Iterator[Finding
     best, second = lines[:2]
     if texts[1:]:
         lead = mean_lead(summary.scores, best.index, second.index)
-        margin, bounds = (percent(lead, ""), lead.interval) if lead else ("", None)
+        margin, bounds = (percent(lead), lead.interval) if lead else ("", None)
         said = [f" has the best {words(summary.metric)} on average."]
     else:
         margin, bounds, score = _margin(texts[0])

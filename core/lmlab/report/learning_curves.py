@@ -7,7 +7,7 @@ from functools import cached_property
 from lmlab.evaluation.intervals import Interval
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.swept import Curve, name_in
-from lmlab.report.table import scored_lines, shared_model
+from lmlab.report.titles import scored_lines, shared_model
 
 
 @dataclass(frozen=True, eq=False)

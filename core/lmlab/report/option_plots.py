@@ -12,7 +12,7 @@ from lmlab.report.numbers import words
 from lmlab.report.ranking import CellRows, Ranking
 from lmlab.report.short_names import of_text
 from lmlab.report.swept import PARTS, Curve, Swept, name_in, swept_options
-from lmlab.report.table import scored_lines
+from lmlab.report.titles import scored_lines
 
 _CONSTANT = "Metrics that the option does not change are left out."
 

@@ -33,7 +33,8 @@ from lmlab.report.ranking import Ranking, rankings
 from lmlab.report.rows import OWN_TOKENIZER, Row
 from lmlab.report.summary import summaries
 from lmlab.report.swept import PARTS
-from lmlab.report.table import Column, Table, fits_in, title
+from lmlab.report.table import Column, Table, fits_in
+from lmlab.report.titles import title
 
 _BLOCK = 7  # columns of numbers
 _ACROSS = 150  # characters

@@ -11,7 +11,7 @@ from lmlab.report.drawing import Plot, label
 from lmlab.report.numbers import words
 from lmlab.report.predictors import Correlation, Predictors
 from lmlab.report.short_names import of_text
-from lmlab.report.table import title
+from lmlab.report.titles import title
 
 _CAPTION = "Each point is a tokenizer. ρ is Spearman's correlation, with its 95% interval."
 

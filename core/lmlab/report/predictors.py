@@ -14,7 +14,8 @@ from lmlab.evaluation.intervals import Interval, rank_correlation_interval
 from lmlab.evaluation.statistics import RankCorrelation
 from lmlab.report.numbers import MISSING, words
 from lmlab.report.ranking import Ranking
-from lmlab.report.table import Column, Table, title
+from lmlab.report.table import Column, Table
+from lmlab.report.titles import title
 
 FEWEST = 5  # tokenizers
 Values = dict[str, float]  # by tokenizer

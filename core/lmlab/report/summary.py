@@ -10,7 +10,7 @@ from lmlab.evaluation import across_texts
 from lmlab.evaluation.across_texts import Mean, Scores
 from lmlab.report import short_names
 from lmlab.report.ranking import CellRows, Ranking
-from lmlab.report.table import scored_lines, shared_model, trained_on
+from lmlab.report.titles import scored_lines, shared_model, trained_on
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +45,13 @@ class Summary:
 
     @property
     def title(self) -> str:
-        return f"{self.texts[0].evaluator} on {self.where}"
-
-    @property
-    def where(self) -> str:
         first, where = self.texts[0], f"{len(self.texts)} {self.noun}"
         if first.part:
             where = f"the {where} of {first.on or first.corpus}"
         splits = " or ".join(dict.fromkeys(map(scored_lines, self.texts)))
         one_model = len({text.corpus for text in self.texts}) == 1
         trained = max(map(trained_on, self.texts)) if one_model else ""
-        return f"{where}, {splits}{trained}"
+        return f"{first.evaluator} on {where}, {splits}{trained}"
 
     @property
     def with_model(self) -> str:

@@ -15,7 +15,6 @@ from lmlab.report.table import Column, Table, estimate, score_decimals
 def of_rankings(rankings: Sequence[Ranking], brief: bool) -> list[Table]:
     """With `brief`, numbers are as short as they can be."""
     tables = [table for summary in summaries(rankings) for table in of_summary(summary, brief)]
-    tables = list({table.title: table for table in tables}.values())  # evaluators share metrics
     return tables + [of_curves(curves, brief) for curves in learning_curves.of_rankings(rankings)]
 
 
@@ -38,7 +37,7 @@ def of_summary(summary: Summary, brief: bool = False) -> list[Table]:
             Column(c.header, [_value(line.cells[i], metric) for line in lines], strong=c.strong)
             for i, c in enumerate(columns)
         ]
-        title = f"{words(metric).capitalize()} on {summary.where}{shared}"
+        title = f"{words(metric).capitalize()}, from {summary.title}{shared}"
         note = "The columns hold the same sentences, so these figures compare across them."
         note += f" {words(summary.metric).capitalize()} don't, since scripts differ in their bytes."
         tables.append(Table(title, keys, [], [], columns, [note], True))
@@ -77,11 +76,11 @@ def difference(text: Ranking, cell: CellRows | None, decimals: int | None, brief
     return (mark or gap[0]) + re.sub(r"^0(?=\.)", "", gap[1:])
 
 
-def percent(mean: Mean, sign: str = "+") -> str:
+def percent(mean: Mean) -> str:
     decimals = 2 if abs(mean.value) < 0.1 else 1
     value, *bounds = (100 * share for share in (mean.value, *(mean.interval or ())))
     interval = f" [{', '.join(number(bound, decimals) for bound in bounds)}]" if bounds else ""
-    return f"{number(value, decimals, sign)}%{interval}"
+    return f"{number(value, decimals)}%{interval}"
 
 
 def _is_best(text: Ranking, cell: CellRows | None) -> bool:
@@ -102,7 +101,7 @@ def _specs(lines: Sequence[Across | CellRows]) -> list[Column]:
 
 def _means(lines: list[Across]) -> list[Column]:
     ranks = [r and estimate(r.value, r.interval, 1, False) for r in (line.rank for line in lines)]
-    gaps = [line.relative_difference and percent(line.relative_difference, "") for line in lines]
+    gaps = [line.relative_difference and percent(line.relative_difference) for line in lines]
     return [
         Column(header, [cell or MISSING for cell in cells])
         for header, cells in (("mean rank", ranks), ("mean relative difference", gaps))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from lmlab.report import costs, notes
 from lmlab.report.numbers import MISSING, TIED, decimals_for, number, words
 from lmlab.report.ranking import CellRows, Ranking
+from lmlab.report.titles import title
 
 
 @dataclass(frozen=True)
@@ -109,25 +110,6 @@ def _facts(facts: Sequence[costs.Fact], lines: list[CellRows]) -> list[Column]:
 
 def _or_missing(fact: costs.Fact, value: float | None) -> str:
     return MISSING if value is None else fact.show(value)
-
-
-def title(ranking: Ranking) -> str:
-    text = ranking.on or ranking.corpus
-    text = f"{ranking.part} of {text}" if ranking.part else text
-    return f"{ranking.evaluator} on {text}, {scored_lines(ranking)}{trained_on(ranking)}"
-
-
-def scored_lines(ranking: Ranking) -> str:
-    return "all lines" if ranking.split == "all" else f"{ranking.split} split"
-
-
-def shared_model(lines: Sequence[CellRows]) -> str:
-    first, *others = {line.spec("model") for line in lines}
-    return f", with {first}" if first and not others else ""
-
-
-def trained_on(ranking: Ranking) -> str:
-    return f", trained on {ranking.corpus}" if ranking.on else ""
 
 
 def _numbers(header: str, values: Sequence[float | None], lines: list[CellRows]) -> Column:

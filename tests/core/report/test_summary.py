@@ -147,7 +147,9 @@ def test_only_aligned_text_has_bits_per_sentence(tmp_path):
     def shown(*corpora):
         return str(lmlab.run(list(corpora), "char", "ngram:order=2", "perplexity"))
 
-    assert "Bits per sentence on 2 corpora" in shown(f"{spec}:only=ell", f"{spec}:only=eng")
+    assert "Bits per sentence, from perplexity on 2 corpora" in shown(
+        f"{spec}:only=ell", f"{spec}:only=eng"
+    )
     assert "per sentence" not in shown(f"{spec}:aligned=false")
     assert "per sentence" not in shown(tmp_path / "ell.txt", tmp_path / "eng.txt")
 

@@ -98,6 +98,7 @@ def test_corpus_gives_the_numbers_of_exporting_and_importing(other):
     rows = lmlab.run("eng/", tokenizers, NGRAM, "perplexity").rows
     foreign, imported, native = (row["metrics"]["bits_per_byte"] for row in rows)
     assert foreign == pytest.approx(imported, rel=1e-12) and foreign != native
+    assert ["corpus" in row["options"]["tokenizer"] for row in rows] == [True, False, False]
 
 
 def test_a_tokenizer_is_fitted_once_for_all_corpora_and_sizes_derive_from_its_own(workspace):
