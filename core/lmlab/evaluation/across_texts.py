@@ -96,18 +96,22 @@ def mean_relative_differences(texts: Sequence[Scores]) -> list[Mean | None]:
 
 def mean_lead(texts: Sequence[Scores], first: int, second: int) -> Mean | None:
     """By how much one cell's mean relative difference is below another's."""
-    lead = np.mean([(t.values[second] - t.values[first]) / _scale(t) for t in texts])
-    errors = np.mean([(t.errors[second] - t.errors[first]) / _scale(t) for t in texts], axis=0)
-    return _mean(lead, *(lead + np.quantile(errors, [0.025, 0.975])))
+    lead, errors = 0.0, np.zeros(REPLICATES)
+    for text in texts:
+        at = np.nanargmin(text.values)
+        if not (best := text.values[at]):
+            return None
+        gap = text.values[second] - text.values[first]
+        lead += gap / abs(best)
+        errors += (text.errors[second] - text.errors[first] - gap / best * text.errors[at]) / abs(
+            best
+        )
+    return _mean(*np.array([lead, *(lead - np.quantile(errors, [0.975, 0.025]))]) / len(texts))
 
 
 def per_sentence(metric: str) -> str | None:
     """`bits_per_sentence` for `bits_per_byte`."""
     return metric.removesuffix("byte") + "sentence" if metric.endswith("_per_byte") else None
-
-
-def _scale(text: Scores) -> float:
-    return abs(np.nanmin(text.values)) or np.nan
 
 
 def _centred(errors: Array) -> Array:
