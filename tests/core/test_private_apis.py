@@ -50,3 +50,16 @@ def test_prefetching_any_index_changes_nothing():
 def test_a_lean_kernel_counts_no_references():
     with pytest.raises(Exception, match="NRT"):
         lean_kernel(lambda size: np.zeros(size))(3)
+
+
+def test_onednn_multiplies_as_torch_does():
+    import torch
+
+    from lmlab.neural import linear, products
+
+    assert products._onednn() or not torch.backends.mkldnn.is_available()
+    inputs, weight, bias = torch.randn(3, 40, 9)[:, 1:], torch.randn(9, 5).T, torch.randn(5)
+    with torch.no_grad():
+        for added in bias, None:
+            expected = torch.nn.functional.linear(inputs, weight, added)
+            assert torch.allclose(linear(inputs, weight, added), expected, atol=1e-5)

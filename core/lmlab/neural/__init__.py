@@ -1,6 +1,6 @@
 """The trainer behind every neural language model. A plugin supplies only its `nn.Module`.
 
-Importing this package does not import torch; using `Dropout` or `computing` does.
+Importing this package does not import torch; using `Dropout`, `computing` or `linear` does.
 """
 
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from lmlab.neural.stepping import stepper
 if TYPE_CHECKING:
     from lmlab.neural.dropout import Dropout
     from lmlab.neural.hardware import computing
+    from lmlab.neural.products import linear
 
 __all__ = [
     "Clip",
@@ -34,8 +35,10 @@ __all__ = [
     "Reader",
     "Windows",
     "computing",
+    "linear",
     "stepper",
 ]
 __getattr__, _, _ = lazy_loader.attach(
-    __name__, submod_attrs={"dropout": ["Dropout"], "hardware": ["computing"]}
+    __name__,
+    submod_attrs={"dropout": ["Dropout"], "hardware": ["computing"], "products": ["linear"]},
 )

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from lmlab.arrays.kernels import Array
+from lmlab.neural.products import linear
 
 _FIRST = 1  # START has rank 0 and is never predicted
 _LOGITS = 1 << 20  # about the most that are held at once, so that they stay in the cache
@@ -64,7 +65,7 @@ class Softmax(nn.Module):
         step = max(_LOGITS // 4 // max(len(bias) for _, bias in layers), 32)
 
         def mass(features: Tensor) -> Tensor:
-            head, *tails = (nn.functional.linear(features, *layer).softmax(1) for layer in layers)
+            head, *tails = (linear(features, *layer).softmax(1) for layer in layers)
             masses = head[:, : len(masks[0])] @ masks[0]
             for column, (tail, mask) in enumerate(
                 zip(tails, masks[1:], strict=True), len(masks[0])

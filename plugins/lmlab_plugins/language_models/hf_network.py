@@ -3,20 +3,29 @@
 import inspect
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
 
 from lmlab import Array, InputError
+from lmlab.neural import linear
 
 _WINDOW_NAMES = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 _DEFAULT_WINDOW = 2048
 _PROBE_LENGTH = 8
 _ROUNDING = 5e-5  # of the largest logit; mixtures of experts round differently for other inputs
+_FASTER: dict[type, Callable[[Any, torch.Tensor], torch.Tensor]] = {  # the same functions
+    torch.nn.Linear: lambda layer, x: linear(x, layer.weight, layer.bias),
+    Conv1D: lambda layer, x: linear(x, layer.weight.T, layer.bias),
+    NewGELUActivation: lambda _, x: torch.nn.functional.gelu(x, approximate="tanh"),
+}
 
 
 @contextmanager
@@ -45,6 +54,9 @@ def load(folder: Path, name: str) -> Any:
         )
     if missing := sorted(report["missing_keys"]):
         raise _not_causal(name, f"its weights lack {missing[0]}")
+    for module in network.modules():
+        if faster := _FASTER.get(type(module)):
+            module.forward = partial(faster, module)
     return network.eval()
 
 

@@ -52,8 +52,8 @@ class FittedHf(lmlab.FittedLanguageModel):
 
     def next_probabilities(self, contexts: Contexts) -> Array:
         probabilities = np.zeros((len(contexts), len(self._numbering[0])))
-        for rows, logits in self._logits(contexts):
-            probabilities[rows] = self._probabilities(logits)
+        for rows, logits, places in self._logits(contexts):
+            probabilities[rows] = self._probabilities(logits[places])
         return probabilities
 
     def stepper(self) -> Stepper:
@@ -81,16 +81,17 @@ class FittedHf(lmlab.FittedLanguageModel):
         known = np.setdiff1d(np.r_[END, RESERVED : len(theirs)], self._end_as_text)
         mask[theirs[known]] = members[known]
         targets, (scores, masses) = tokens.targets(), np.empty((2, tokens.predictions))
-        for rows, logits in self._logits(tokens.contexts()):
-            chosen = logits[np.arange(len(rows)), theirs[targets[rows]]]
+        for rows, logits, places in self._logits(tokens.contexts()):
+            chosen = logits[places, theirs[targets[rows]]]
             unknown = targets[rows] == UNKNOWN
-            chosen[unknown] = logits[unknown][:, others].logsumexp(1)
+            chosen[unknown] = logits[places[unknown]][:, others].logsumexp(1)
+            # In place and with the padding, since copying the logits takes longer than all this.
             highest = logits.amax(1)
             weights = logits.sub_(highest[:, None]).exp_()
             totals = weights.sum(1)
-            scores[rows] = (chosen - highest - totals.log()).cpu().numpy()
+            scores[rows] = (chosen - (highest + totals.log())[places]).cpu().numpy()
             if len(at):
-                masses[rows] = (weights @ weights.new_tensor(mask) / totals).cpu().numpy()
+                masses[rows] = (weights @ weights.new_tensor(mask) / totals)[places].cpu().numpy()
         scores[np.isin(targets, self._end_as_text)] = -np.inf
         return scores, masses[at]
 
@@ -103,8 +104,9 @@ class FittedHf(lmlab.FittedLanguageModel):
         probabilities[:, START] = probabilities[:, self._end_as_text] = 0
         return probabilities
 
-    def _logits(self, contexts: Contexts) -> Iterator[tuple[Array, torch.Tensor]]:
-        """Some rows of `contexts` and their logits. Contexts in one window share a pass."""
+    def _logits(self, contexts: Contexts) -> Iterator[tuple[Array, torch.Tensor, Array]]:
+        """Some rows of `contexts`, (places, vocabulary) logits, and the place of each of those
+        rows. Contexts in one window share a pass."""
         with computing(self._network, self.context) as device:
             for batch in self._reader.batches(contexts, _BATCH_TOKENS):
                 assert batch.picks is not None
@@ -113,7 +115,8 @@ class FittedHf(lmlab.FittedLanguageModel):
                 inputs = self._numbering[0][batch.inputs[:, : columns.max() + 1]]
                 ids, needed = torch.as_tensor(inputs, device=device), int(np.ptp(columns)) + 1
                 logits = hf_network.logits(self._network, ids, needed)
-                yield batch.rows, logits[lines, columns - inputs.shape[1]]
+                places = (lines + 1) * logits.shape[1] + columns - inputs.shape[1]
+                yield batch.rows, logits.flatten(0, 1), places
 
     @cached_property
     def _network(self) -> Any:
