@@ -98,19 +98,14 @@ class PassageColumns(BaseModel):
         names = list(found)
         if all(math.isfinite(number_in(part)) for name in names for part in name):
             names.sort(key=lambda name: tuple(map(number_in, name)))
-        # Each place with the one before it. Only the last of its numbers can show a gap.
-        pairs = {name: list(pairwise([min(at), *sorted(at)])) for name, at in found.items()}
-        steps = (_step(*pair) for neighbours in pairs.values() for pair in neighbours)
-        usual = min(filter(None, steps), default=0) if self._numbers else math.inf
-
-        def region(holders: list[int], step: float) -> Region:
-            return Region(rows[holders[0]][1][indices[0]].strip(), holders, step > 1.5 * usual)
-
-        passages = [
-            Passage(", ".join(name), [region(found[name][b], _step(a, b)) for a, b in pairs[name]])
-            for name in names
-        ]
-        return WholeRows(headings, indices, rows), passages
+        places = [(name, place) for name in names for place in sorted(found[name])]
+        gaps = _gaps(places) if self._numbers else [False] * len(places)
+        passages = {name: Passage(", ".join(name), []) for name in names}
+        for (name, place), after_gap in zip(places, gaps, strict=True):
+            holders = found[name][place]
+            text = rows[holders[0]][1][indices[0]].strip()
+            passages[name].regions.append(Region(text, holders, after_gap))
+        return WholeRows(headings, indices, rows), list(passages.values())
 
     def _group(
         self, rows: list[Row], indices: list[int], file: str
@@ -165,8 +160,16 @@ def _listed(names: tuple[str, ...], given: str | None) -> list[Column]:
     return [Column(names, given=part) for part in given.split(",")] if given else [Column(names)]
 
 
-def _step(before: _Place, after: _Place) -> float:
-    return after[-1] - before[-1] if before[:-1] == after[:-1] else 0
+def _gaps(places: list[tuple[tuple[str, ...], _Place]]) -> list[bool]:
+    """For each place, whether its last number is more than one step past the number before it.
+    Where a passage or another of the numbers changes, counting may start again or go on."""
+    series = [((name, place[:-1]), place[-1]) for name, place in places]
+    steps = [b - a for (first, a), (second, b) in pairwise(series) if first == second]
+    most = 1.5 * min(steps, default=math.inf)
+    return [
+        not 0 < b - a < most and (first == second or b > most)
+        for (first, a), (second, b) in pairwise([(None, 0.0), *series])
+    ]
 
 
 def describe_gaps(passages: Sequence[Passage]) -> str | None:

@@ -101,6 +101,17 @@ def test_regions_are_put_in_order_and_add_up_to_their_passage(score, folder):
     assert np.array(found) == pytest.approx(np.array(expected), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("positions", "noted"),
+    [("1 2 1 2", ""), ("0 10 0 10", ""), ("1 2 3 4", ""), ("1 2 1 3", "'d'"), ("1 2 2 3", "'c'")],
+)
+def test_missing_rows_get_a_note(cli, folder, tmp_path, positions, noted):
+    rows = map(",".join, zip("abcd", "1122", positions.split(), strict=True))
+    (tmp_path / "a.csv").write_text("\n".join(["word,item,zone", *rows]))
+    said = cli("score", folder, tmp_path / "a.csv").stderr
+    assert f"before {noted} in passage 2" in said if noted else "positions" not in said
+
+
 def test_each_participants_row_gets_the_words_score(score):
     table = "who,item,zone,word\n1,1,1,the\n1,1,2,dog\n2,1,1,the\n2,1,2,dog\n"
     rows = records(score("a.csv", table))
