@@ -1,5 +1,6 @@
 """The files of a pretrained model: in a folder, or on the Hub through Hugging Face's own cache."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -30,6 +31,18 @@ class Source(BaseModel):
         if self.path:
             return self.path / file if (self.path / file).is_file() else None
         return _download(str(self.name), self.revision, file)
+
+    def is_at_hand(self, file: str) -> bool:
+        """Whether it is there without a download."""
+        if self.path:
+            return (self.path / file).is_file()
+        from huggingface_hub import try_to_load_from_cache
+
+        with suppress(ValueError):  # a name that no model can have, which `fetch` explains
+            return isinstance(
+                try_to_load_from_cache(str(self.name), file, revision=self.revision), str
+            )
+        return False
 
     def fetch(self, file: str) -> Path:
         if found := self.find(file):

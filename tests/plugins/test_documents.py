@@ -219,3 +219,17 @@ def test_commands_take_documents_as_the_model_was_trained_on_them(code, cli, tmp
     assert lmlab.load(saved).generate(prompt="x\n", max_tokens=1)[0].startswith("x\n")
     cli("fit -m bow -c", f"{source}:documents=paragraphs", "-o", saved)
     assert len(cli("embed", saved, source).stdout.splitlines()) == 2
+
+
+@pytest.mark.parametrize("tokenizer", ["char", "whitespace"])
+def test_pairs_score_no_end_of_a_document_after_a_sentence(corpus, tmp_path, tokenizer):
+    # `ab` is the commoner, but only `c` ends documents. `a` is just the beginning of a word.
+    folder = corpus(train=["x ab\nx ab\nx ab\nx c\n"] * 30, valid=["x c"])
+    model = lmlab.fit(f"{folder}:documents=paragraphs", tokenizer, "ngram:order=3")
+    (tmp_path / "a.tsv").write_text("good\tbad\nx ab\tx c\nx ab\tx a\n")
+    specs = [f"pairs:data={tmp_path / 'a.tsv'}{option}" for option in ("", ":end=true")]
+    rows = lmlab.evaluate(model, folder, specs).rows
+    without_end, with_end = (row["metrics"]["accuracy"] for row in rows)
+    assert without_end == 1 and with_end <= 0.5
+    words, _ = model.score_words("x ☃ ab")
+    assert model.score_beginnings("x ☃ ab") == pytest.approx([words[:-1].sum()])

@@ -143,7 +143,7 @@ def bart():
 def test_what_is_not_causal_is_refused_before_any_training(save, cli, workspace, make, cause):
     (line,) = cli("run -m ngram -m", save(make()), code=2).stderr.splitlines()
     assert line.endswith(f"is not a causal language model: {cause}")
-    assert not list(workspace.rglob("*.npy"))
+    assert not [p for p in workspace.rglob("*.npy") if p.relative_to(workspace).parts[1] != "text"]
 
 
 def test_the_hosts_logging_settings_are_kept(save, caplog):

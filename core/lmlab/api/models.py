@@ -13,7 +13,7 @@ from lmlab.base.settings import EvaluationSettings, FitSettings, Settings
 from lmlab.catalog import specs
 from lmlab.catalog.specs import Choice, Specs
 from lmlab.components.component import methods
-from lmlab.components.models import Model
+from lmlab.components.models import Model, check_before_fit
 from lmlab.data.text import Text
 from lmlab.evaluation.overlap import refuse_cut_from_training_text
 from lmlab.report.results import Results
@@ -136,6 +136,7 @@ def _fit(
     corpus: Specs, tokenizers: list[Choice], model: Choice | None, cut: bool, setup: Setup
 ) -> list[TrainedModel]:
     source = specs.one(corpus, "corpus", "fit")
+    check_before_fit([model.component] if model else [])
     fitted = grid.to_fit(tokenizers, [model] if model else [])
     workspace = setup.open_workspace([source.component, *fitted])
     held_out = origins([source.component] if cut else [], workspace.keys)

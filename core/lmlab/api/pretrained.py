@@ -9,7 +9,7 @@ from lmlab.base.errors import InputError
 from lmlab.catalog import registry, specs
 from lmlab.catalog.specs import Choice
 from lmlab.components.component import family, methods
-from lmlab.components.models import Model, TrainingData, fit_model
+from lmlab.components.models import Model, TrainingData, check_before_fit, fit_model
 from lmlab.data.cleaning import Cleaning
 from lmlab.data.line_set import LineSet
 from lmlab.data.text import Text
@@ -30,6 +30,7 @@ def load(spec: str | Model, context: Context) -> TrainedModel:
     if model.component.needs_training:
         remedy = f"save it with lmlab fit -c CORPUS -m {model.label} -o DIR, and give DIR"
         raise InputError(f"{model.label} must be trained first; {remedy}")
+    check_before_fit([model.component])
     config = grid.config(Choice("", None), specs.one(None, "tokenizer"), model, context.seed)
     nothing = Text.of([])
     tokenizer = config.effective_tokenizer.fit(nothing, context.inner(0))

@@ -8,6 +8,7 @@ from lmlab.api import provenance
 from lmlab.api.setup import Setup
 from lmlab.base.settings import SweepSettings
 from lmlab.catalog.specs import Specs
+from lmlab.components.models import check_before_fit
 from lmlab.report.results import Results
 from lmlab.report.rows import Row
 from lmlab.study import planning, workers
@@ -90,6 +91,7 @@ def sweep(
     scored = origins((one.component for one in chosen.corpora + chosen.on), workspace.keys)
     runner = Runner(setup.context, workspace, chosen.fitted(), setup.settings["debug"], scored)
     cells = planning.cells(chosen, runner, workspace.keys, setup.settings["split"])
+    check_before_fit(planning.models_to_fit(cells, runner))
     return Sweep(setup, workspace, runner, cells, provenance.describe_texts(cells, runner))
 
 

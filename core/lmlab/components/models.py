@@ -1,7 +1,7 @@
 """The model interfaces: representations and language models."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.errors import LmlabError
 from lmlab.base.manifest import Kind
-from lmlab.components.component import Component, methods
+from lmlab.components.component import Component, family, methods
 from lmlab.components.corpus import Corpus
 from lmlab.components.fitted_models import FittedModel
 from lmlab.components.tokenizer import Tokenizer
@@ -72,6 +72,10 @@ class Model(Component):
     def load(self, folder: Path) -> FittedModel:
         return load_fitted(self, Model, folder)
 
+    def check_before_fit(self) -> None:
+        """The part of `check` that is slow. A run calls it before it trains anything, unless the
+        fit is stored already."""
+
     def tunes(self) -> bool:
         """Whether `fit` reads `data.valid`."""
         return False
@@ -110,11 +114,21 @@ class Representation(Model):
 class LanguageModel(Model):
     kind: ClassVar[Kind] = "language-model"
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL
+    knows_documents: ClassVar[bool] = False
+    """True if it was trained elsewhere on whole documents, whatever the corpus holds."""
 
     def on_top_of(self, others: "LanguageModel") -> "LanguageModel | None":
         """For a model that adapts the `others` of a mixture, as a cache does: the one model that
         stands for the whole mixture."""
         return None
+
+
+def check_before_fit(models: Iterable[Model]) -> None:
+    """Of these models and those nested in them, each once."""
+    members = {(type(m), repr(m)): m for model in models for m in family(model)}
+    for member in members.values():
+        if isinstance(member, Model):
+            methods(member).check_before_fit()
 
 
 def fit_model(model: Model, data: TrainingData, context: Context) -> FittedModel:

@@ -1,9 +1,11 @@
 """The cells of a sweep, once its corpora are read and known to have the splits that they need."""
 
+from collections.abc import Iterator
 from functools import cache, partial
 
 from lmlab.catalog.specs import Choice
-from lmlab.components.component import methods
+from lmlab.components.component import Component, family, methods
+from lmlab.components.models import Model
 from lmlab.study import grid, other_corpora
 from lmlab.study.grid import Cell, Grid
 from lmlab.study.other_corpora import origins
@@ -39,6 +41,19 @@ def cells(chosen: Grid, runner: Runner, keys: Keys, split: str | None) -> list[C
                     found.append(moved)
     grid.require_a_fit(found)
     return found
+
+
+def models_to_fit(found: list[Cell], runner: Runner) -> Iterator[Model]:
+    """The model of each cell, if it has a slow check and its fit is not stored."""
+    for cell in found:
+        if (model := cell.config.model) and any(map(_has_slow_check, family(model))):
+            stage = runner.pipeline(cell).model
+            if not (stage and stage.stored()):
+                yield model
+
+
+def _has_slow_check(member: Component) -> bool:
+    return isinstance(member, Model) and type(member).check_before_fit != Model.check_before_fit
 
 
 def _read_like(

@@ -16,7 +16,7 @@ from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.base.errors import InputError, LmlabError, Unfit, explain
 from lmlab.catalog import specs
-from lmlab.components.component import methods
+from lmlab.components.component import family, methods
 from lmlab.components.exporter import Exporter
 from lmlab.components.fitted_models import FittedLanguageModel, FittedModel
 from lmlab.components.models import Capability
@@ -111,6 +111,12 @@ class TrainedModel:
         """Whether a line break belongs to the text. If not, it counts as a space."""
         return self.reading.text != "lines"
 
+    @property
+    def ends_documents(self) -> bool:
+        """Whether its end mark stands for the end of a document, which a sentence seldom is."""
+        members = family(self.config.model) if self.config.model else ()
+        return self.takes_documents or any(getattr(m, "knows_documents", False) for m in members)
+
     def clean(self, lines: Lines) -> Text:
         """The lines cleaned as the training text was. A blank one stays, as an empty line."""
         if isinstance(lines, Text):
@@ -163,6 +169,12 @@ class TrainedModel:
         """The natural log-probability of each line, with its end and its unknown tokens spelled."""
         tokens = self.encode(lines)
         return scoring.by_line(self.scores_in_runs(tokens), len(tokens))
+
+    def score_beginnings(self, lines: Lines) -> Array:
+        """What `score` gives, but for text that may go on after white space: the end counts only
+        as one way to complete the last word."""
+        text = self.clean(lines)
+        return self._regions.beginnings(text, self.encode(text))
 
     def marginals(self, tokens: Tokens, samples: int = 32, seed: int = 0) -> Marginals:
         """`scores` summed over all tokens that spell the same text. Unless the model is an n-gram

@@ -45,8 +45,7 @@ class RegionScorer:
         """The log-probability of each region of each line and then of that line's end, for tokens
         that spell `text` exactly."""
         self._refuse_cuts_in_whole_tokens(text, tokens, cuts)
-        # Tokens that mark the ends of words spell one more space than the line has, after its last.
-        marks_word_ends = bool((self.vocabulary.decode(tokens).lengths > text.lines.lengths).any())
+        marks_word_ends = self._marks_word_ends(text, tokens)
         crossed = self._crossed_lines(tokens, cuts, marks_word_ends)
         by_value = np.repeat(crossed, np.diff(cuts.offsets) + 1)
         values = np.empty(len(by_value))
@@ -60,6 +59,17 @@ class RegionScorer:
                 self.model, self.pieces, usual, cuts.take(crossed)
             )
         return values
+
+    def beginnings(self, text: Text, tokens: Tokens) -> Array:
+        """The log-probability of each line's own tokens, and of a boundary after them."""
+        ends = tokens.prediction_offsets[1:] - 1
+        if self.vocabulary.spacing == "between" or self._marks_word_ends(text, tokens):
+            total, masses = Scores.of(self.model, self.speller, tokens).total, np.ones(len(ends))
+        else:
+            total, masses = self._with_boundaries(tokens, ends)
+        with np.errstate(divide="ignore"):
+            total[ends] = np.log(masses)
+        return ragged.row_sums(total, tokens.prediction_offsets)
 
     @cached_property
     def pieces(self) -> SortedPieces:
@@ -79,18 +89,30 @@ class RegionScorer:
             return np.bincount(owner, total, len(closes_word))
 
         at = 1 + np.flatnonzero((owner[1:] != owner[:-1]) & closes_word[owner[:-1]])
-        predicted, masses = self.model.score_with_mass(tokens, self._boundaries, at)
-        total = np.array(predicted, np.float64)
-        if len(tokens.unknown):  # one is a boundary where its text turned out to be
-            unknown = np.flatnonzero(tokens.targets() == UNKNOWN)
-            opening = np.isin(at, unknown[_begins_with_space(tokens.unknown)])
-            masses[opening] += np.exp(total[at[opening]])
-            total[unknown] += self.speller.score(tokens.unknown)
+        total, masses = self._with_boundaries(tokens, at)
         values = np.bincount(owner, total, len(closes_word))
         with np.errstate(divide="ignore", invalid="ignore"):
             values[owner[at - 1]] += np.log(masses)
             values[owner[at]] -= np.log(masses)
         return np.where(np.isnan(values), -np.inf, values)
+
+    def _with_boundaries(self, tokens: Tokens, at: Array) -> tuple[Array, Array]:
+        """Each prediction's score with its spelling; and at some, the probability of a boundary.
+        An unknown token is one where its text turned out to be."""
+        predicted, masses = self.model.score_with_mass(tokens, self._boundaries, at)
+        total = np.array(predicted, np.float64)
+        if len(tokens.unknown):
+            unknown = np.flatnonzero(tokens.targets() == UNKNOWN)
+            opening = np.isin(at, unknown[_begins_with_space(tokens.unknown)])
+            masses[opening] += np.exp(total[at[opening]])
+            total[unknown] += self.speller.score(tokens.unknown)
+        return total, masses
+
+    def _marks_word_ends(self, text: Text, tokens: Tokens) -> bool:
+        """Such tokens spell one more space than the line has, after its last word."""
+        spelled = self.vocabulary.decode(tokens)
+        longer = spelled.lengths > text.lines.lengths
+        return bool((spelled.data[spelled.offsets[1:][longer] - 1] == 32).any())
 
     def _crossed_lines(self, tokens: Tokens, cuts: Cuts, marks_word_ends: bool) -> Array:
         """A piece that joins two words, or two characters of an unspaced script, takes probability

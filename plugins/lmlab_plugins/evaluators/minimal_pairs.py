@@ -1,4 +1,8 @@
-"""Which of two sentences a model prefers, by the log-probability of each through its end."""
+"""Which of two sentences a model prefers, by the log-probability of each through its end.
+
+A model of documents would take that end for the document's, whose small probability depends on the
+sentence's last words and not on its grammar. There any boundary after the last word will do.
+"""
 
 from collections.abc import Sequence
 
@@ -10,13 +14,16 @@ ACCURACY = Metric("accuracy", "higher", "How often the right sentence wins; a ti
 TIE_RATE = Metric("tie_rate", None, "The share of pairs whose two sentences score the same.")
 
 
-def judge(trial: Trial, good: Sequence[str], bad: Sequence[str]) -> Array:
+def judge(trial: Trial, good: Sequence[str], bad: Sequence[str], end: bool | None = None) -> Array:
     """For each pair: 1 if the good sentence is likelier, 0.5 for a tie, or else 0."""
-    text = trial.model.clean([*good, *bad])
+    model = trial.model
+    if end is None:
+        end = not (model.ends_documents and "next-token distributions" in model.offers)
+    text, score = model.clean([*good, *bad]), model.score if end else model.score_beginnings
     scores = []
     with trial.context.progress("scoring pairs", len(text)) as advance:
         for batch in text.batches(1 << 19):
-            scores.append(trial.model.score(batch))
+            scores.append(score(batch))
             advance(len(batch))
     right, wrong = np.concatenate(scores).reshape(2, -1)
     # The same terms in another order can differ in their last digits.

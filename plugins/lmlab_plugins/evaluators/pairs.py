@@ -35,6 +35,11 @@ class Pairs(lmlab.DataEvaluator):
     layout: Literal["good-bad", "bad-good"] | None = Field(
         None, description="For text with one sentence a line: the order of each two lines."
     )
+    end: bool | None = Field(
+        None,
+        description="Whether the end mark is scored after each sentence; by default, unless the "
+        "model was trained on documents.",
+    )
 
     def files(self) -> list[Path]:
         if not self.data.is_dir():
@@ -54,7 +59,7 @@ class Pairs(lmlab.DataEvaluator):
 
     def evaluate(self, trial: Trial) -> Evaluation:
         good, bad, paradigms = zip(*self.items(trial), strict=True)
-        credit = minimal_pairs.judge(trial, good, bad)
+        credit = minimal_pairs.judge(trial, good, bad, self.end)
         items = minimal_pairs.overall(credit)
         metrics = {name: item.value() for name, item in items.items()} | {"pairs": len(credit)}
         names, which = np.unique(paradigms, return_inverse=True)

@@ -26,6 +26,7 @@ class Hf(lmlab.LanguageModel, downloads.Source):
 
     deterministic: ClassVar[bool] = True
     needs_training: ClassVar[bool] = False
+    knows_documents: ClassVar[bool] = True
 
     context: int | None = Field(
         None, ge=2, description="The window in tokens; by default the model's, up to 2,048."
@@ -39,12 +40,17 @@ class Hf(lmlab.LanguageModel, downloads.Source):
     def check(self) -> None:
         if not find_spec("transformers"):
             raise InputError("hf needs transformers: install lmlab's [hf] extra")
+        if not (self.is_at_hand(_WEIGHTS) or self.is_at_hand(_INDEX)):
+            from lmlab_plugins.language_models import hf_network
+
+            # It may refuse, so do it before the download.
+            hf_network.read_config(self.fetch("config.json").parent, self.label)
+        super().check()
+
+    def check_before_fit(self) -> None:
         from lmlab_plugins.language_models import hf_network
 
-        folder = self.fetch("config.json").parent
-        hf_network.read_config(folder, self.label)  # it may refuse, so do it before the download
-        super().check()
-        network = hf_network.load(folder, self.label)
+        network = hf_network.load(self.fetch("config.json").parent, self.label)
         tokenizer = FittedPretrained.read(self.fetch("tokenizer.json"))
         size = network.config.get_text_config().vocab_size
         ordinary = np.flatnonzero(tokenizer.ids[:size] >= lmlab.RESERVED)
