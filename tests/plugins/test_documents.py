@@ -170,6 +170,15 @@ def test_generation_with_a_state_gives_the_distributions_of_scoring(model):
     assert list(map(len, lines)) == [2, 19, 30]
 
 
+def test_a_state_can_go_on_in_several_ways(model):
+    step, lines = model.fitted.stepper(), [[], []]
+    for kept in [0, 1], [1, 0], [1, 1, 0], [2, 0, 0]:
+        lines = [[*lines[row], 9 + 20 * place] for place, row in enumerate(kept)]
+        contexts = lmlab.Contexts.of(lines)
+        found = step(contexts, np.array(kept))
+        assert np.abs(found - model.fitted.next_probabilities(contexts)).max() < 1e-5
+
+
 def test_generation_reads_each_token_a_few_times_at_most(model):
     network = getattr(model.fitted, "predictor", None) or getattr(model.fitted, "_network", None)
     if network is None or "fixed-window" in model.config.labels["model"]:

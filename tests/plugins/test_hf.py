@@ -166,3 +166,22 @@ def test_the_device_is_never_asked_for_float64(save, monkeypatch):
     logits = hf_network.logits
     monkeypatch.setattr(hf_network, "logits", lambda *args: logits(*args).as_subclass(OnDevice))
     assert model.fitted.next_probabilities(model.encode(LINE).contexts()).sum(1) == pytest.approx(1)
+
+
+def test_given_directly_it_scores_as_when_fitted_and_copies_nothing(save, cli, workspace):
+    spec = save(llama(**MARKS))
+    direct = lmlab.load(spec)
+    rows = cli("score --unit word", spec, input=LINE).stdout.splitlines()[1:]
+    assert not workspace.exists()
+    expected = lmlab.fit(SMALL, model=spec).score_words(LINE)[0]
+    assert [float(row.split("\t")[1]) for row in rows] == pytest.approx(expected, abs=1e-5)
+    assert direct.ends_documents and direct.describe_mismatch(direct.clean([LINE] * 50)) is None
+
+
+def test_a_stored_run_loads_no_network(save, monkeypatch):
+    spec = save(llama(**MARKS))
+    (first,) = lmlab.run(SMALL, models=spec, evaluators="perplexity").rows
+    for function in "load", "read_config":
+        monkeypatch.delattr(hf_network, function)
+    (again,) = lmlab.run(SMALL, models=spec, evaluators="perplexity").rows
+    assert again["provenance"]["cached"] and again["metrics"] == first["metrics"]

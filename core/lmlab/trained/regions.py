@@ -10,7 +10,6 @@ Where a word's last token carries the space after it, the sum needs no correctio
 cross the edges of regions, `marginal` sums over all tokens that cover the text up to each edge.
 """
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,21 +17,17 @@ import numpy as np
 
 from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array
-from lmlab.arrays.strings import Strings
 from lmlab.base.errors import Unfit
 from lmlab.components.fitted_models import FittedLanguageModel
 from lmlab.data.text import Text
-from lmlab.data.tokens import END, UNKNOWN, Tokens
+from lmlab.data.tokens import UNKNOWN, Tokens
 from lmlab.data.vocabulary import Vocabulary
 from lmlab.trained import marginal
 from lmlab.trained.cuts import Cuts
 from lmlab.trained.marginal import SortedPieces
+from lmlab.trained.piece_edges import WHITE_SPACE, PieceEdges, begins_with_space
 from lmlab.trained.scoring import Scores
 from lmlab.trained.speller import Speller
-
-_CROSSES_A_SPACE = re.compile(rb"\S\s|\n\s*\S")
-_JOINS_WORDS = re.compile(r"\w +\w")
-_WHITE_SPACE = list(b" \t\n\v\f\r")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +94,11 @@ class RegionScorer:
     def _with_boundaries(self, tokens: Tokens, at: Array) -> tuple[Array, Array]:
         """Each prediction's score with its spelling; and at some, the probability of a boundary.
         An unknown token is one where its text turned out to be."""
-        predicted, masses = self.model.score_with_mass(tokens, self._boundaries, at)
+        predicted, masses = self.model.score_with_mass(tokens, self._edges.boundaries, at)
         total = np.array(predicted, np.float64)
         if len(tokens.unknown):
             unknown = np.flatnonzero(tokens.targets() == UNKNOWN)
-            opening = np.isin(at, unknown[_begins_with_space(tokens.unknown)])
+            opening = np.isin(at, unknown[begins_with_space(tokens.unknown)])
             masses[opening] += np.exp(total[at[opening]])
             total[unknown] += self.speller.score(tokens.unknown)
         return total, masses
@@ -120,11 +115,11 @@ class RegionScorer:
         with a line break, count only where they are used."""
         if self.vocabulary.spacing == "between":
             return np.zeros(len(tokens), np.bool_)
-        if self._joins_words:
+        if self._edges.joins_words:
             return np.ones(len(tokens), np.bool_)
-        crossing = self._crossing[marks_word_ends]
+        crossing = self._edges.crossing[marks_word_ends]
         crossed = ragged.row_sums(crossing[tokens.ids], tokens.offsets) > 0
-        if self._joins_characters:
+        if self._edges.joins_characters:
             crossed |= ragged.row_sums(cuts.in_word, cuts.offsets) > 0
         return crossed
 
@@ -139,48 +134,12 @@ class RegionScorer:
         places = origins[ragged.row_of(cuts.offsets)] + cuts.stops
         # The last byte may be the space that marks a word's end.
         pieces = self.vocabulary.pieces_of(tokens).take(whole)
-        stops = stops - np.isin(pieces.data[pieces.offsets[1:] - 1], _WHITE_SPACE)
+        stops = stops - np.isin(pieces.data[pieces.offsets[1:] - 1], WHITE_SPACE)
         cut = np.searchsorted(places, stops) > np.searchsorted(places, starts, "right")
         if cut.any():
             token = pieces[int(cut.argmax())].decode(errors="replace")[:40]
             raise Unfit(f"a region ends inside the token {token!r}; use subwords or characters")
 
     @cached_property
-    def _boundaries(self) -> Array:
-        boundaries = _begins_with_space(self.vocabulary.pieces)
-        boundaries[END] = True
-        return boundaries
-
-    @cached_property
-    def _spaced(self) -> dict[int, bytes]:
-        """The pieces with a line break, or with white space after their first byte."""
-        pieces = self.vocabulary.pieces
-        white = ragged.row_sums(np.isin(pieces.data, _WHITE_SPACE), pieces.offsets)
-        breaks = ragged.row_sums(pieces.data == 10, pieces.offsets)
-        found = np.flatnonzero((white > _begins_with_space(pieces)) | (breaks > 0))
-        return dict(zip(found.tolist(), pieces.take(found), strict=True))
-
-    @cached_property
-    def _crossing(self) -> dict[bool, Array]:
-        """By whether a last space marks a word's end: the ids that cross the end of a word."""
-        masks = {marked: np.zeros(len(self.vocabulary), np.bool_) for marked in (False, True)}
-        for index, piece in self._spaced.items():
-            masks[False][index] = bool(_CROSSES_A_SPACE.search(piece))
-            masks[True][index] = bool(_CROSSES_A_SPACE.search(piece.removesuffix(b" ")))
-        return masks
-
-    @cached_property
-    def _joins_words(self) -> bool:
-        return any(_JOINS_WORDS.search(p.decode(errors="replace")) for p in self._spaced.values())
-
-    @cached_property
-    def _joins_characters(self) -> bool:
-        pieces = self.vocabulary.pieces
-        starts = pieces.character_starts()
-        starts[pieces.offsets[:-1][pieces.lengths > 0]] = False
-        return bool(starts.any())
-
-
-def _begins_with_space(pieces: Strings) -> Array:
-    first = np.append(pieces.data, np.uint8(0))[pieces.offsets[:-1]]
-    return (pieces.lengths > 0) & np.isin(first, _WHITE_SPACE)
+    def _edges(self) -> PieceEdges:
+        return PieceEdges(self.vocabulary.pieces)

@@ -8,6 +8,7 @@ import pytest
 
 import lmlab
 from lmlab import END, RESERVED, UNKNOWN, Contexts, Tokens
+from lmlab.components.fitted_models import Stateless
 from lmlab.trained.marginal import beam, exact
 
 TRAIN = ["ab a", "a ab b", "b ba ab", "ab ab", "ba a b", "aç ab", "abab ba", "a b a b"] * 2
@@ -169,3 +170,13 @@ def test_the_beam_keeps_up_with_the_exact_sum_in_a_long_passage(fit, monkeypatch
     assert np.abs(opaque(model).score_words([line, "", "b"])[0] - values).mean() < 0.01
     monkeypatch.setattr(exact, "_WINDOW", 1)
     assert model.score_words([line, "", "b"])[0] == pytest.approx(values)
+
+
+def test_a_mixture_has_a_state_only_if_a_part_has(fit):
+    counts = fit(CROSSING, "ngram:order=1+ngram:order=3")
+    assert isinstance(counts.fitted.stepper(), Stateless)
+    mixed = fit(CROSSING, "ngram:order=3+lstm:hidden=8:epochs=1:embed_dim=8")
+    assert not isinstance(mixed.fitted.stepper(), Stateless)
+    for model in counts, mixed:
+        total = model.score_words(LINES[0])[0].sum()
+        assert total == pytest.approx(by_enumeration(model, LINES[0]), abs=0.01)

@@ -4,11 +4,11 @@ import numpy as np
 
 from lmlab.arrays.kernels import Array, kernel
 from lmlab.arrays.strings import Strings
+from lmlab.trained.piece_edges import WHITE_SPACE
 
-_WHITE_SPACE = b" \t\n\v\f\r"
-KEYS = np.argsort(sorted(range(256), key=lambda byte: byte not in _WHITE_SPACE)).astype(np.uint8)
+KEYS = np.argsort(sorted(range(256), key=lambda byte: byte not in WHITE_SPACE)).astype(np.uint8)
 """Each byte's place in an order that puts white space first."""
-WHITE, SPACE, NO_BYTE = len(_WHITE_SPACE), int(KEYS[32]), -1
+WHITE, SPACE, NO_BYTE = len(WHITE_SPACE), int(KEYS[32]), -1
 PLAIN, CLOSES_WORD = 1, 2  # the kinds of cut
 
 _STEP = 1 << 16  # positions in one call
