@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from measure import main, median, timed
+from scipy import signal
 
 import lmlab
 from lmlab.data import PassageColumns, Table, read_lines
+from lmlab_plugins.evaluators.reading_times import regression
 
 GPT = "openai-community/gpt2"
 STORIES = "reading_times/natural_stories.tsv.gz"
@@ -83,6 +85,49 @@ def beam(bench):
     print(f"mean {errors.mean():.4f}; median, 99% and most {np.quantile(errors, [0.5, 0.99, 1])}")
 
 
+def simulated(bench, simulations=500):
+    """Natural Stories with made-up times: 3 ms a bit of one model, and errors that drift."""
+    corpus, passages = bench.data / "english", stories_of(bench)
+    model = lmlab.fit(corpus, "bpe:vocab_size=2000", "ngram:order=3", workspace=bench.workspace)
+    scores, offsets = model.score_regions(passages)
+    bits, rng = np.delete(scores, offsets[1:] - 1) / -np.log(2), np.random.default_rng(0)
+    places = [(i, j, word) for i, words in enumerate(passages) for j, word in enumerate(words)]
+    lengths = np.array([len(word) for _, _, word in places])
+
+    def draw(lengths, bits):
+        drift = signal.lfilter([10], [1, -0.95], rng.normal(size=len(bits)))
+        return 280 + 4 * lengths + 3 * bits + drift + rng.normal(0, 25, len(bits))
+
+    times = draw(lengths, bits)
+    for name, values in ("simulated", times), ("shuffled", rng.permutation(times)):
+        rows = (
+            f"{i}\t{j}\t{word}\t{time}" for (i, j, word), time in zip(places, values, strict=True)
+        )
+        path = bench.folder / f"{name}.tsv"
+        path.write_text("\n".join(["item\tzone\tword\tRT", *rows]), encoding="utf-8")
+        specs = ["-t", "bpe:vocab_size=500,2000,8000", "-m", "ngram:order=2..4"]
+        run = bench.lmlab(
+            "run", "-c", corpus, *specs, "-e", f"reading-times:data={path}", empty=False
+        )
+        print(run.output)
+
+    blocks, slopes, gains = regression.runs(len(bits), 20), [], []
+    for _ in range(simulations):  # each has other words, and other errors
+        words = rng.integers(len(bits), size=len(bits))
+        design = np.column_stack([np.ones(len(bits)), lengths[words], bits[words]])
+        times = draw(lengths[words], bits[words])
+        slopes.append(regression.summed_slope(design, times, 1, blocks))
+        full, less = (regression.held_out_log_likelihood(x, times) for x in (design, design[:, :2]))
+        gains.append(lmlab.Ratio(lmlab.ragged.row_sums(full - less, blocks), np.diff(blocks)))
+    true_gain = np.mean([gain.value() for gain in gains])
+    for name, found, truth in ("slope", slopes, 3), ("gain", gains, true_gain):
+        low, high = np.transpose([one.bootstrap().interval(one.value()) for one in found])
+        covered = np.mean((low < truth) & (truth < high))
+        print(
+            f"the {name}'s interval holds the truth in {covered:.1%} of {simulations} simulations"
+        )
+
+
 def gpt2(bench):
     """Word surprisal of 1,000 sentences, in a running process. The peers get them sorted."""
     import torch
@@ -141,4 +186,4 @@ def lstm(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, marginal, stories, beam, gpt2, lstm)
+    main(__doc__, marginal, stories, simulated, beam, gpt2, lstm)

@@ -175,7 +175,7 @@ def test_given_directly_it_scores_as_when_fitted_and_copies_nothing(save, cli, w
     assert not workspace.exists()
     expected = lmlab.fit(SMALL, model=spec).score_words(LINE)[0]
     assert [float(row.split("\t")[1]) for row in rows] == pytest.approx(expected, abs=1e-5)
-    assert direct.ends_documents and direct.describe_mismatch(direct.clean([LINE] * 50)) is None
+    assert direct.ends_documents and direct.find_mismatch(direct.clean([LINE] * 50)) is None
 
 
 def test_a_stored_run_loads_no_network(save, monkeypatch):

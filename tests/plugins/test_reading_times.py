@@ -102,6 +102,14 @@ def test_shuffled_times_show_no_gain(model, words, tmp_path, seed):
     assert row["intervals"]["delta_log_likelihood"][0] <= 0
 
 
+def test_marginal_sums_over_tokenizations_in_every_cell(model, words, tmp_path):
+    spec, lines = write(tmp_path / "a.csv", HEADINGS, words), [["the", "dogs"], ["dogdog", "x"]]
+    plain, summed = (evaluated(model, spec + o)["metrics"] for o in ("", ":marginal=true"))
+    assert summed["bits_per_word"] < plain["bits_per_word"] and summed["words"] == plain["words"]
+    values, _ = model.score_regions(lines, marginal=True)
+    assert values.sum() == pytest.approx(model.marginal(map(" ".join, lines)).sum())
+
+
 def test_participants_are_averaged(model, words, tmp_path):
     expected = evaluated(model, write(tmp_path / "a.csv", HEADINGS, words))["metrics"]
     rows = [[*row[:4], row[4] + shift * row[1], 0] for shift in (-1, 1) for row in words]
@@ -141,11 +149,13 @@ def test_bad_tables_are_refused_before_training(words, tmp_path, change, options
         (lambda word: f"{word}zz", "another kind or language"),
     ],
 )
-def test_text_unlike_train_is_not_ranked(model, words, tmp_path, cli, rewrite, cause):
+def test_text_that_is_written_otherwise_than_train_is_not_ranked(
+    model, words, tmp_path, cli, rewrite, cause
+):
     rows = [[*row[:2], row[2] if row[1] % 5 else rewrite(row[2]), *row[3:]] for row in words]
     spec = write(tmp_path / "a.csv", HEADINGS, rows)
     row = evaluated(model, spec)
-    assert row["metrics"]["delta_log_likelihood"] is None
+    assert (row["metrics"]["delta_log_likelihood"] is None) == ("another kind" not in cause)
     assert cause in row["reason"] and "of valid's" in row["reason"]
     row = evaluated(model, f"{spec}:mismatch=note")
     assert row["metrics"]["delta_log_likelihood"] is not None and cause in row["reason"]

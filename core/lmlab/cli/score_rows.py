@@ -41,7 +41,7 @@ def of_lines(
         first = 1
         for text, carried in batches:
             if first == 1:
-                output.note(model.describe_mismatch(text))
+                _note_mismatch(model, text)
             printed = np.zeros(len(text), np.int64)  # rows of each line
             for lines, values, rest in score(model, text):
                 if numbered:
@@ -61,7 +61,7 @@ def of_regions(model: TrainedModel, source: InputFile) -> tuple[list[str], Itera
     table, passages = source.read_passages(source.table)
     texts = [passage.texts for passage in passages]
     output.note(describe_gaps(passages))
-    output.note(model.describe_mismatch(model.join(texts, source.join)))
+    _note_mismatch(model, model.join(texts, source.join))
     values, offsets = model.score_regions(texts, source.join)
     ends = np.zeros(len(values))
     ends[offsets[1:] - 2] = values[offsets[1:] - 1]
@@ -103,6 +103,11 @@ def _tokens(model: TrainedModel, text: Text) -> Scored:
         for first in range(0, len(values), _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
             yield run.lines[part], values[part], [_bits(run.spelling[part]), shown[part].tolist()]
+
+
+def _note_mismatch(model: TrainedModel, text: Text) -> None:
+    if mismatch := model.find_mismatch(text):
+        output.note(mismatch.message)
 
 
 def _bits(log_probabilities: Array) -> list[float]:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,13 @@ _SHARE = 0.25  # of the unseen words, that a cause must explain
 _LONGEST_WORD = 6  # characters, in an unspaced script
 
 
-def from_train(text: Text, train: Lexicon, held_out: Lexicon | None) -> str | None:
+class Mismatch(NamedTuple):
+    message: str
+    in_writing: bool
+    """Whether the same words are written in another way. If not, the words are other ones."""
+
+
+def from_train(text: Text, train: Lexicon, held_out: Lexicon | None) -> Mismatch | None:
     """Why the text has far more unseen words than `held_out` text has, if it does. Without such
     text, the share of the training words that occur once stands for it (Good 1953)."""
     if held_out:
@@ -36,16 +43,19 @@ def from_train(text: Text, train: Lexicon, held_out: Lexicon | None) -> str | No
         return None
     rates = f"{rate:.0%} of these words are not in the training text, against {expected:.0%} "
     rates += "of valid's" if held_out else "of new text like it"
-    return f"{rates}; {_cause(text.lexicon, train) or 'it may be of another kind or language'}"
+    cause = _cause(text.lexicon, train)
+    return Mismatch(f"{rates}; {cause or 'it may be of another kind or language'}", bool(cause))
 
 
-def from_word_list(text: Text, words: Strings) -> str | None:
+def from_word_list(text: Text, words: Strings) -> Mismatch | None:
     """The same for a model that was trained elsewhere. With no rate to expect, only a known cause
     counts."""
     known = Lexicon(words.take(words.lengths > 0), np.ones(np.count_nonzero(words.lengths)))
     rate = _unseen_rate(text.lexicon, known)
     if _is_far_higher(rate, 0, len(text.word_ids)) and (cause := _cause(text.lexicon, known)):
-        return f"{rate:.0%} of these words are not in the model's vocabulary; {cause}"
+        return Mismatch(
+            f"{rate:.0%} of these words are not in the model's vocabulary; {cause}", True
+        )
     return None
 
 

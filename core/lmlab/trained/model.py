@@ -33,6 +33,7 @@ from lmlab.trained import lost_text, mismatch, model_folder, scoring
 from lmlab.trained.config import Config
 from lmlab.trained.cuts import Cuts, joined
 from lmlab.trained.marginal import Marginals, of_lines
+from lmlab.trained.mismatch import Mismatch
 from lmlab.trained.reading import Reading
 from lmlab.trained.regions import RegionScorer
 from lmlab.trained.sampling import Sampling
@@ -194,21 +195,22 @@ class TrainedModel:
         return values, text.word_offsets + np.arange(len(text) + 1)
 
     def score_regions(
-        self, passages: Sequence[Sequence[str]], join: Join = "auto"
+        self, passages: Sequence[Sequence[str]], join: Join = "auto", marginal: bool = False
     ) -> tuple[Array, Array]:
-        """As `score_words`, for passages that are lists of regions. A blank region gets 0."""
+        """As `score_words`, for passages that are lists of regions. A blank region gets 0. With
+        `marginal`, all tokenizations count even where no token crosses a region's edge."""
         text, cuts, filled = joined(passages, join, self.cleaning)
         offsets = ragged.offsets_of([len(passage) for passage in passages])
         scored = np.insert(filled, offsets[1:], True)
         values = np.zeros(len(scored))
-        values[scored] = self._score_cut(text, cuts)
+        values[scored] = self._score_cut(text, cuts, marginal)
         return values, offsets + np.arange(len(offsets))
 
     def join(self, passages: Sequence[Sequence[str]], join: Join = "auto") -> Text:
         """The clean lines that `score_regions` scores."""
         return joined(passages, join, self.cleaning)[0]
 
-    def describe_mismatch(self, text: Text, held_out: Text | None = None) -> str | None:
+    def find_mismatch(self, text: Text, held_out: Text | None = None) -> Mismatch | None:
         """Why far more of the text's words are new to the model than those of `held_out` text, or
         of more text like its own. None if they aren't."""
         if not self.config.model or self.config.model.needs_training:
@@ -308,12 +310,12 @@ class TrainedModel:
         if capability not in self.offers:
             raise Unfit(f"{self.config.labels['model'] or 'a tokenizer'} has no {capability}")
 
-    def _score_cut(self, text: Text, cuts: Cuts) -> Array:
+    def _score_cut(self, text: Text, cuts: Cuts, marginal: bool = False) -> Array:
         tokens = self.encode(text)
         if len(lost := self.lost_lines(text, tokens)):
             loss = self.describe_loss(text.lines[lost[0]])
             raise Unfit(f"words can't be scored, since the tokenizer loses text: {loss}")
-        return self._regions.score(text, tokens, cuts)
+        return self._regions.score(text, tokens, cuts, marginal)
 
     def _clean_prompt(self, prompt: str) -> Text:
         """A prompt is only the beginning of a document, so a line break at its end stays."""

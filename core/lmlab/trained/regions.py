@@ -36,12 +36,13 @@ class RegionScorer:
     speller: Speller
     vocabulary: Vocabulary
 
-    def score(self, text: Text, tokens: Tokens, cuts: Cuts) -> Array:
+    def score(self, text: Text, tokens: Tokens, cuts: Cuts, summed: bool = False) -> Array:
         """The log-probability of each region of each line and then of that line's end, for tokens
-        that spell `text` exactly."""
+        that spell `text` exactly. With `summed`, every line is scored as if tokens crossed."""
         self._refuse_cuts_in_whole_tokens(text, tokens, cuts)
         marks_word_ends = self._marks_word_ends(text, tokens)
         crossed = self._crossed_lines(tokens, cuts, marks_word_ends)
+        crossed |= summed and self.vocabulary.spacing != "between"
         by_value = np.repeat(crossed, np.diff(cuts.offsets) + 1)
         values = np.empty(len(by_value))
         if not crossed.all():

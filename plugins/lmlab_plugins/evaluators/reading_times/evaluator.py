@@ -62,6 +62,9 @@ class ReadingTimes(lmlab.DataEvaluator, PassageColumns):
     time: str | None = Field(None, description="The column of reading times, in milliseconds.")
     controls: tuple[str, ...] = Field((), description="More columns of numbers for the baseline.")
     spillover: int = Field(2, ge=0, le=10, description="How many words before also have an effect.")
+    marginal: bool = Field(
+        False, description="Sum over all tokenizations in every cell, not only where tokens cross."
+    )
     mismatch: Literal["refuse", "note"] = Field(
         "refuse", description="What to do if the words are written otherwise than in train."
     )
@@ -91,11 +94,11 @@ class ReadingTimes(lmlab.DataEvaluator, PassageColumns):
         metrics |= {"words": int(counted.sum()), "words_left_out": int((~counted).sum())}
         regions = model.cleaning.clean_each(text for texts in passages for text in texts).texts()
         counts, words = frequency.counts(regions, _frequency_source(trial))
-        mismatch = _mismatch(trial, model.join(passages, self.join), counts)
-        if mismatch and self.mismatch == "refuse":
+        mismatch, misleads = _mismatch(trial, model.join(passages, self.join), counts)
+        if misleads and self.mismatch == "refuse":
             return Evaluation(metrics, reason=f"{mismatch}; mismatch=note ranks it all the same")
 
-        scores, offsets = model.score_regions(passages, self.join)
+        scores, offsets = model.score_regions(passages, self.join, self.marginal)
         bits = np.delete(scores, offsets[1:] - 1) / -math.log(2)
         surprisals = self._with_spillover(bits, counted)
         if not np.isfinite(surprisals).all():
@@ -155,16 +158,16 @@ def _frequency_source(trial: Trial) -> Lexicon:
     return train.lexicon if is_pretrained and train else model.lexicon
 
 
-def _mismatch(trial: Trial, text: Text, counts: Array) -> str | None:
-    """Why the gain would mislead: the model can't know these words, or the baseline can't."""
+def _mismatch(trial: Trial, text: Text, counts: Array) -> tuple[str | None, bool]:
+    """How the text is unlike train, and whether that makes the gain misleading. Words of another
+    domain only make it smaller."""
     model, train = trial.model, trial.splits.train
     is_own_corpus = train and np.array_equal(model.lexicon.counts, train.lexicon.counts)
-    if cause := model.describe_mismatch(text, trial.splits.valid if is_own_corpus else None):
-        return cause
-    if (lacking := np.mean(counts == 0)) > 0.5:
-        found = f"the corpus lacks {lacking:.0%} of these words, so the baseline has no frequencies"
-        return f"{found}; give -c a large one in their language"
-    return None
+    found = model.find_mismatch(text, trial.splits.valid if is_own_corpus else None)
+    if not (found and found.in_writing) and (share := np.mean(counts == 0)) > 0.5:
+        lacking = f"the corpus lacks {share:.0%} of these words, so the baseline has no frequencies"
+        return f"{lacking}; give -c a large one in their language", True
+    return found or (None, False)
 
 
 def _means(passage: Passage, values: Array) -> Array:
