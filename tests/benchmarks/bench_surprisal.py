@@ -157,7 +157,6 @@ def gpt2(bench):
     for size in (8, 32, 128):
         times = [in_batches(function, ranked, size) for function in (minicons, forward)]
         print(f"batches of {size}: minicons {times[0]:.1f} s, the forward pass {times[1]:.1f} s")
-        print(f"  minicons in the file's order {in_batches(minicons, sentences, size):.1f} s")
 
 
 def lstm(bench):
