@@ -11,6 +11,7 @@ from lmlab.report.table import Column, Table, fits_in
 
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _PAGE = 108  # characters of small type across a page
+_PAGE_LINES = 42  # and its lines under a caption
 
 
 def markdown(table: Table) -> str:
@@ -34,12 +35,23 @@ def pipe_table(columns: list[Column]) -> str:
 
 def latex(table: Table) -> str:
     """A float that needs the booktabs and graphicx packages. One with a column for each text
-    spans the page, and is cut into blocks rather than shrunk."""
-    blocks = table.blocks(partial(fits_in, _PAGE)) if table.by_text else [table.columns]
-    kind = "table*" if table.by_text else "table"
-    caption = for_latex(" ".join([f"{table.title}.", *table.notes]))
-    lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{caption}}}", r"\smallskip"]
-    lines.append("\n\\par\\medskip\n".join(map(tabular, blocks)))
+    spans the page. It is cut into blocks rather than shrunk, and into several floats if long."""
+    caption = " ".join([f"{table.title}.", *table.notes])
+    if not table.by_text:
+        return _float("table", caption, [table.columns])
+    blocks = table.blocks(partial(fits_in, _PAGE))
+    together = max(_PAGE_LINES // (len(table.keys[0].cells) + 3), 1)
+    return "\n\n".join(
+        _float(
+            "table*", f"{table.title}, continued." if at else caption, blocks[at : at + together]
+        )
+        for at in range(0, len(blocks), together)
+    )
+
+
+def _float(kind: str, caption: str, blocks: list[list[Column]]) -> str:
+    lines = [rf"\begin{{{kind}}}", r"\centering\small", rf"\caption{{{for_latex(caption)}}}"]
+    lines += [r"\smallskip", "\n\\par\\medskip\n".join(map(tabular, blocks))]
     return "\n".join([*lines, rf"\end{{{kind}}}"])
 
 

@@ -100,12 +100,14 @@ def test_the_latex_compiles_without_running_into_the_margin(tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on the PATH")
     moved = [each | {"on": "50%_a&b.txt"} for each in study()]
-    tables = [report.render(rows, "latex", summary=True) for rows in (twelve(), study() + moved)]
+    long = [each | {"model": f"ngram:order={order}"} for each in twelve() for order in range(8)]
+    studies = twelve(), study() + moved, long
+    tables = [report.render(rows, "latex", summary=True) for rows in studies]
     head = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text("\n".join([head, *tables, r"\end{document}"]), "utf-8")
     command = ["pdflatex", "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, input="")
-    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
+    assert done.returncode == 0 and not re.search("Overfull|too large", done.stdout), done.stdout
 
 
 @pytest.mark.parametrize(
