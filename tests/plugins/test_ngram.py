@@ -42,6 +42,7 @@ def plain_probability(train, model, fitted, history, token):
         context = history[len(history) - n :]
         after = {g[-1]: count for g, count in counts.items() if g[:-1] == context}
         count, total = after.get(token, 0), sum(after.values())
+        dropped = {x for x in after if n and raw[(*context, x)] <= model.prune}
         if model.smoothing == "add-k":
             probability = (model.k + count) / (model.k * OUTCOMES + total)
         elif model.smoothing == "mle":
@@ -49,21 +50,28 @@ def plain_probability(train, model, fitted, history, token):
         elif not total:
             continue
         elif model.smoothing == "witten-bell":
-            probability = (count + len(after) * probability) / (total + len(after))
+            freed = len(after) + sum(map(after.get, dropped))
+            probability = (count * (token not in dropped) + freed * probability) / (
+                total + len(after)
+            )
         elif model.smoothing == "interpolated":
             share = fitted.facts["shares"][n]
             probability = share * count / total + (1 - share) * probability
         else:
             discount = [0, *fitted.facts["discounts"][n]]
-            freed = sum(discount[min(c, 3)] for c in after.values())
-            probability = (count - discount[min(count, 3)] + freed * probability) / total
+            kept = {x: c - discount[min(c, 3)] for x, c in after.items() if x not in dropped}
+            probability = (kept.get(token, 0) + (total - sum(kept.values())) * probability) / total
     return probability
 
 
-@pytest.mark.parametrize("smoothing", SMOOTHINGS)
+@pytest.mark.parametrize(
+    ("smoothing", "prune"),
+    [*((name, 0) for name in SMOOTHINGS), ("kneser-ney", 1), ("witten-bell", 2)],
+)
 @given(train=lines, history=line, order=st.integers(1, 5))
-def test_distributions_follow_the_formula_and_sum_to_one(smoothing, train, history, order):
+def test_distributions_follow_the_formula_and_sum_to_one(smoothing, prune, train, history, order):
     options = {"order": order, "smoothing": smoothing, "k": 0.3 if smoothing == "add-k" else 1}
+    options["prune"] = prune
     fitted = fit(train, **options)
     for context in history, train[0][:3]:  # mostly unseen, and seen
         (found,) = fitted.next_probabilities(Contexts.of([context]))
@@ -150,6 +158,31 @@ def test_interpolation_weights_are_the_best_on_valid():
             kept, shares[n] = shares[n], min(shares[n] * change, 0.99999)
             assert model.fitted.score(tokens).sum() < best
             shares[n] = kept
+
+
+@pytest.mark.parametrize(
+    ("order", "prune", "perplexity", "sizes"),
+    [
+        (5, 1, 158.4975, [10_002, 88_482, 81_305, 43_110, 22_983]),
+        (3, 2, 182.149, [10_002, 52_035, 35_657]),
+    ],
+)
+def test_pruning_matches_lmplz(data, order, prune, perplexity, sizes):
+    """The values are those of `lmplz --prune 0 N` and `query`."""
+    model = f"ngram:order={order}:prune={prune}"
+    (row,) = lmlab.run(data / "ptb", "whitespace:min_count=1", model, split="test").rows
+    assert row["metrics"]["perplexity"] == pytest.approx(perplexity, rel=1e-5)
+    assert row["provenance"]["counts_by_order"] == sizes
+
+
+def test_a_pruned_model_survives_arpa_and_a_sweep_over_orders(tmp_path):
+    how = "toy:train=300:valid=50", "whitespace"
+    lmlab.fit(*how, "ngram:order=4:prune=1").export("arpa", tmp_path / "pruned.arpa")
+    models = ["ngram:order=4,3:prune=1,0", f"arpa:path={tmp_path / 'pruned.arpa'}"]
+    pruned, whole, _, _, read = (
+        row["metrics"]["nll"] for row in lmlab.run(*how, models, "perplexity").rows
+    )
+    assert read == pytest.approx(pruned, rel=1e-5) != whole
 
 
 def test_a_memory_budget_and_threads_change_nothing():

@@ -147,6 +147,7 @@ def _fit(
     if model:
         provenance.describe_text(texts, "all")
     configs = [grid.config(source, one, model, setup.context.seed) for one in tokenizers]
-    trained = [Pipeline(texts, config, runner.shared).trained for config in configs]
+    lend = setup.workers(workspace).lend
+    trained = [lend(Pipeline(texts, config, runner.shared)).trained for config in configs]
     setup.prune(workspace)
     return [replace(one, inputs=setup.inputs(workspace.keys)) for one in trained]

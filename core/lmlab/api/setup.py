@@ -11,6 +11,7 @@ from lmlab.base.resources import available_cores, default_memory
 from lmlab.base.settings import parse_size, resolve
 from lmlab.catalog import plugin_files
 from lmlab.components.component import Component
+from lmlab.study.workers import Workers
 from lmlab.workspace import pruning
 from lmlab.workspace.keys import Keys
 from lmlab.workspace.stage import Workspace
@@ -51,6 +52,10 @@ class Setup:
         store = Store(self.settings["workspace"])
         store.create()
         return Workspace(store, Keys(components))
+
+    def workers(self, workspace: Workspace) -> Workers:
+        jobs, scheduler = self.settings["jobs"], self.settings["scheduler"]
+        return Workers(jobs, scheduler, self.context.threads, workspace)
 
     def prune(self, workspace: Workspace) -> None:
         """Keep the workspace within its limit, without touching what this call used."""

@@ -56,14 +56,14 @@ class Sweep:
 
     def run(self, command: str | None = None) -> Results:
         done: dict[int, list[Row]] = {}
-        where = self.setup.settings["jobs"], self.setup.settings["scheduler"]
+        where = self.setup.workers(self.workspace)
 
         def results() -> Results:
             return Results.of([row for index in sorted(done) for row in done[index]], self.inputs)
 
         try:
             with self.runner.context.progress("cells", len(self.cells)) as advance:
-                for index, rows in workers.run_cells(self.runner, self.cells, *where):
+                for index, rows in workers.run_cells(self.runner, self.cells, where):
                     cell = self.cells[index]
                     shared = {"command": command, **self.texts[index]}
                     done[index] = provenance.complete(rows, cell, self.workspace.keys, shared)

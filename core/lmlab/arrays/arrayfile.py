@@ -1,8 +1,10 @@
 """A flat `.npy` file that grows piece by piece, so that large results never sit in memory."""
 
+import mmap
 import os
 import weakref
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,12 +13,38 @@ from lmlab.arrays.kernels import Array
 
 _HEADER = 128  # bytes; numpy pads the header of every flat array to this size
 
+_STEP = 1 << 22  # values that are converted at once
+
 _finished: dict[int, Path] = {}
+
+
+MOST_INT32 = 2**31 - 1
+
+
+def narrowest(highest: int) -> type[np.integer[Any]]:
+    """The smallest type for ids from 0 to `highest`."""
+    return np.uint8 if highest < 1 << 8 else np.uint16 if highest < 1 << 16 else index_type(highest)
+
+
+def index_type(highest: int) -> type[np.signedinteger[Any]]:
+    """The smallest type that kernels index with, for indices up to `highest`."""
+    return np.int32 if highest <= MOST_INT32 else np.int64
 
 
 def load_array(path: Path) -> Array:
     # Copy-on-write rather than read-only, which would make numba compile every kernel twice.
     return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+
+
+def release(*arrays: Array) -> None:
+    """Let the pages of these mapped arrays, or of those that they are views of, leave memory.
+    They come back from their files when they are read, without any change made since."""
+    for array in arrays:
+        base: Any = array
+        while isinstance(base, np.ndarray):
+            base = base.base
+        if isinstance(base, mmap.mmap) and hasattr(base, "madvise"):
+            base.madvise(mmap.MADV_DONTNEED)
 
 
 def save_array(path: Path, array: Array) -> None:
@@ -49,6 +77,19 @@ class ArrayFile:
     def append(self, values: Array) -> None:
         self.write(self.size, values)
         self.size += len(values)
+
+    def append_growing(self, values: Array) -> None:
+        """Append integers from 0 up. An int32 file becomes int64 when they no longer fit."""
+        if (
+            values.dtype != self.dtype
+            and index_type(values.max(initial=0)) == np.int64 != self.dtype
+        ):
+            wider = ArrayFile(self.path.parent, np.int64)
+            for start in range(0, self.size, _STEP):
+                wider.append(self.read(start, min(start + _STEP, self.size)))
+            wider.path.replace(self.path)
+            self.dtype = wider.dtype
+        self.append(values)
 
     def write(self, start: int, values: Array) -> None:
         with self.path.open("r+b") as file:

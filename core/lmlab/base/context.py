@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,6 +31,9 @@ class Context:
     """Of the tokenizer that a fitted model is used with."""
     cleaning: Mapping[str, Any] = field(default_factory=dict)
     """In a tokenizer's fit: the options of the corpus's `Cleaning`, for any other text it reads."""
+    spread: Callable[[Sequence[Callable[[], Any]]], list[Any]] | None = None
+    """Where there are workers to spare: makes these picklable calls on them, and returns the
+    results in order. The workers see `scratch`. A call whose worker dies is made again."""
 
     @property
     def scratch(self) -> Path:

@@ -71,6 +71,8 @@ class Settings(TypedDict, total=False):
 
 class FitSettings(Settings, total=False):
     seed: Seed
+    jobs: Annotated[int, Setting(1, "Processes for cells, or for a large count.", integers=_COUNT)]
+    scheduler: Annotated[str | None, Setting(None, "Use the workers of a Dask cluster.", "ADDRESS")]
 
 
 class EvaluationSettings(Settings, total=False):
@@ -80,8 +82,6 @@ class EvaluationSettings(Settings, total=False):
 
 class SweepSettings(FitSettings, EvaluationSettings, total=False):
     seeds: Annotated[int, Setting(1, "Repeat with this many seeds.", integers=_COUNT)]
-    jobs: Annotated[int, Setting(1, "Cells to run at once.", integers=_COUNT)]
-    scheduler: Annotated[str | None, Setting(None, "Run the cells on a Dask cluster.", "ADDRESS")]
 
 
 SETTINGS: dict[str, Setting] = {

@@ -13,7 +13,7 @@ from lmlab.cli import flags
 @click.option("-o", "--output", type=flags.PATH, required=True, metavar="DIR", help="The folder.")
 @click.option("--hold-out", is_flag=True, help="Keep a single file's valid and test splits out.")
 @click.option("--no-model", is_flag=True, help="Train and save only the tokenizer.")
-@flags.training
+@flags.together(flags.training, flags.settings("jobs", "scheduler"))
 def command(
     corpus: Any, tokenizers: Any, models: Any, output: Path, no_model: bool, **settings: Any
 ) -> None:

@@ -53,7 +53,7 @@ class TrainingData:
         # Under `prefix`, the space that was put before a line stands in for its end.
         # Under `between`, a space or a line's end follows each word, unless a line break does.
         breaks = int(counts @ ragged.row_sums(pieces.data == 10, pieces.offsets))
-        spaces = max(len(self.train.ids) - 2 * breaks, 0)
+        spaces = max(int(counts.sum()) - 2 * breaks, 0)
         unwritten = {"none": len(self.train), "prefix": 0, "between": spaces}
         return max(known + unknown + unwritten[self.vocabulary.spacing], 1)
 
@@ -92,6 +92,10 @@ class Model(Component):
     def derive(self, source: FittedModel) -> FittedModel:
         """What `fit` would give, made from the fitted `source`."""
         raise NotImplementedError
+
+    def spreads(self) -> bool:
+        """Whether `fit` can keep a cluster busy through `context.spread`."""
+        return False
 
     def parts(self) -> Sequence["Model"]:
         """Models that are fitted first, shared with the rest of the sweep, and handed to `fit`."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lmlab.arrays import ragged
 from lmlab.arrays.kernels import Array, kernel
@@ -60,7 +61,7 @@ class Tokens(Stored):
     @property
     def predictions(self) -> int:
         """A language model predicts every token and each line's end."""
-        return len(self.ids) + len(self)
+        return int(self.offsets[-1]) + len(self)
 
     @property
     def prediction_offsets(self) -> Array:
@@ -75,9 +76,9 @@ class Tokens(Stored):
         line = ragged.row_of(self.prediction_offsets)
         return Contexts(self.ids, self.offsets[line], np.arange(self.predictions) - line)
 
-    def marked(self) -> Array:
+    def marked(self, dtype: DTypeLike = np.int32) -> Array:
         """One flat stream, with each line between `START` and `END`."""
-        stream = np.empty(len(self.ids) + 2 * len(self), np.int32)
+        stream = np.empty(self.predictions + len(self), dtype)
         _mark(self.ids, self.offsets, stream)
         return stream
 

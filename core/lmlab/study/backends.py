@@ -93,19 +93,32 @@ def _serve(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def on_dask(work: Work[T], scheduler: str) -> Iterator[tuple[int, T | None]]:
+@contextmanager
+def _client(scheduler: str) -> Iterator[Any]:
     try:
-        from distributed import Client, KilledWorker, as_completed
+        from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: install lmlab's [cluster] extra") from None
     with ExitStack() as stack:
         log = logging.getLogger("distributed.client")
         stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)  # faults are reported below
+        log.setLevel(logging.CRITICAL)  # faults are reported by the caller
         try:
             client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+        yield client
+
+
+def count_dask_workers(scheduler: str) -> int:
+    with _client(scheduler) as client:
+        return len(client.nthreads())
+
+
+def on_dask(work: Work[T], scheduler: str) -> Iterator[tuple[int, T | None]]:
+    with _client(scheduler) as client:
+        from distributed import KilledWorker, as_completed
+
         if not client.nthreads():
             print(f"waiting for a worker to join {scheduler}", file=sys.stderr)
         killed: list[int] = []

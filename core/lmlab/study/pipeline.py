@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lmlab.arrays.arrayfile import RaggedFile
+from lmlab.arrays.arrayfile import RaggedFile, narrowest, release
 from lmlab.arrays.strings import Strings
 from lmlab.base.context import Context
 from lmlab.components.component import Component, methods
@@ -28,6 +28,7 @@ from lmlab.components.tokenizer import (
 )
 from lmlab.components.trainable import source_of
 from lmlab.data.line_set import LineSet
+from lmlab.data.packed_tokens import PackedTokens
 from lmlab.data.text import Text
 from lmlab.data.tokens import Tokens
 from lmlab.study.texts import Texts
@@ -60,6 +61,8 @@ class Pipeline:
         self.texts = texts.with_valid if held_out else texts
         self.context = replace(texts.context, seed=config.seed)
         self._tokenizer = config.effective_tokenizer
+        self.spread: Any = None
+        """The `Context.spread` of the model's fit."""
         self._learned_from = {self.texts: None}  # an ordered set; tokenizers add their own corpora
         self.tokenizer = self._fit_tokenizer(self._tokenizer, self.texts)
         self.model = self._fit_model(config.model) if config.model else None
@@ -100,7 +103,9 @@ class Pipeline:
             rng = None if seed is None else np.random.default_rng(seed)
             return _encode(tokenizer.value, text.fresh(), rng, context)
 
-        return self._stage("tokens", self._tokenizer, [text, tokenizer], encode, Tokens.load, seed)
+        return self._stage(
+            "tokens", self._tokenizer, [text, tokenizer], encode, PackedTokens.load, seed
+        )
 
     def _fit_tokenizer(self, given: Tokenizer, texts: Texts) -> Stage[FittedTokenizer]:
         """With `corpus=`, it is the very stage that a run on that corpus has."""
@@ -149,7 +154,7 @@ class Pipeline:
                 self.texts.splits["valid"].labels if valid else None,
                 [part.value for part in parts],
             )
-            return fit_model(model, data, context)
+            return fit_model(model, data, replace(context, spread=self.spread))
 
         def load(folder: Path) -> FittedModel:
             loaded = methods(model).load(folder)
@@ -192,7 +197,8 @@ def _encode(
     tokenizer: FittedTokenizer, text: Text, rng: np.random.Generator | None, context: Context
 ) -> Tokens:
     """Batch by batch, onto disk."""
-    ids, unknown = RaggedFile(context.scratch, np.int32), RaggedFile(context.scratch, np.uint8)
+    ids = RaggedFile(context.scratch, narrowest(len(tokenizer.vocabulary) - 1))
+    unknown = RaggedFile(context.scratch, np.uint8)
     with context.progress("encoding", len(text.lines.data)) as advance:
         for batch in text.batches():
             tokens = tokenizer.encode_for_training(batch, rng) if rng else tokenizer.encode(batch)
@@ -200,4 +206,5 @@ def _encode(
             ids.append(tokens.ids, tokens.offsets)
             unknown.append(tokens.unknown.data, tokens.unknown.offsets)
             advance(len(batch.lines.data))
-    return Tokens(*ids.finish(), Strings(*unknown.finish()))
+            release(text.lines.data, text.lines.offsets, text.word_ids, text.word_offsets)
+    return PackedTokens(*ids.finish(), Strings(*unknown.finish()))

@@ -57,9 +57,9 @@ class Runner:
     def pipeline(self, cell: Cell) -> Pipeline:
         return Pipeline(self.texts(cell.corpus), cell.config, self.shared)
 
-    def run(self, cell: Cell, given: "Given | None" = None) -> list[Row]:
+    def run(self, cell: Cell, given: "Pipeline | Given | None" = None) -> list[Row]:
         """One row for each of the cell's evaluators. Unless a model is `given`, it is fitted."""
-        fitted: Pipeline | Given | None = given
+        fitted = given
         rows = []
         for choice in cell.evaluators:
             if reason := cell.skipped.get(choice.label):

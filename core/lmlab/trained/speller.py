@@ -34,7 +34,7 @@ class Speller(Stored):
         examples = train.unknown
         if not len(examples):
             counts = train.counts(len(vocabulary))
-            rarest = counts[counts > 0].min(initial=len(train.ids) + 1)
+            rarest = counts[counts > 0].min(initial=train.predictions + 1)
             examples = vocabulary.pieces.take(counts == rarest)
         counted = count(_as_bytes(examples), FIRST_BYTE + 256, ORDER, context)
         return cls(counted.smooth([Smoothing(per_type=1)] * ORDER))

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmlab.arrays import ragged
-from lmlab.arrays.arrayfile import ArrayFile
+from lmlab.arrays.arrayfile import ArrayFile, index_type, narrowest
 from lmlab.arrays.kernels import Array
 from lmlab.base.context import Context
-from lmlab.base.errors import InputError
 from lmlab.trie import counting_kernels as kernels
 
 _CHUNK = 1 << 16  # positions sorted together, few enough to stay in the cache
-_PROCESS = 300 << 20  # bytes for the interpreter, its libraries and the buffers
+_SHARD = 1 << 22  # positions that are always worth a scan of the stream
+_SCANS = 4  # so many shards cost hardly more time than one
+PROCESS = 300 << 20
+"""Bytes for the interpreter, its libraries and the buffers."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,25 @@ class Chunk:
     positions: Array
 
 
-def first_chunks(
-    stream: Array, vocabulary_size: int, order: int, context: Context
-) -> Iterator[Chunk]:
-    """Those of the unigrams. Each scan of the stream collects as many as the memory allows."""
-    frequencies = np.zeros(vocabulary_size, np.int64)
-    np.add.at(frequencies, stream, 1)
+def bytes_for_chunk(positions: int, order: int) -> int:
+    return positions * (32 + 4 * order)
+
+
+def shard_size(frequencies: Array, order: int, context: Context) -> int | None:
+    """How many positions to collect in one scan of the stream, within the memory budget. None if
+    the stream is too long to be counted in memory."""
+    largest, size = max(int(frequencies.max()), _CHUNK), int(frequencies.sum())
+    stream = size * np.dtype(narrowest(len(frequencies) - 1)).itemsize
+    room = context.memory - PROCESS - stream - bytes_for_chunk(largest, order)
+    if room < 4 * largest or index_type(size) != np.int32:
+        return None
+    return max(min(room // 16, max(size // _SCANS, _SHARD)), largest)
+
+
+def first_chunks(stream: Array, frequencies: Array, shard: int) -> Iterator[Chunk]:
+    """Those of the unigrams. Each scan of the stream collects about `shard` positions."""
     bounds = ragged.offsets_of(frequencies)
-    for low, high in ragged.row_ranges(bounds, _shard_size(stream, frequencies, order, context)):
+    for low, high in ragged.row_ranges(bounds, shard):
         offsets = bounds[low : high + 1] - bounds[low]
         positions = np.empty(offsets[-1], np.int32)
         kernels.collect(stream, low, offsets[:-1].astype(np.int32), positions)
@@ -40,15 +53,6 @@ def first_chunks(
             chunk, groups = ragged.slice_rows(positions, offsets, first, last)
             ids = np.arange(low + first, low + last, dtype=np.int32)
             yield Chunk(ids, groups.astype(np.int32), chunk)
-
-
-def _shard_size(stream: Array, frequencies: Array, order: int, context: Context) -> int:
-    """How many positions to collect in one scan of the stream, within the memory budget."""
-    largest = max(int(frequencies.max()), _CHUNK)
-    fixed = _PROCESS + 2 * stream.nbytes + largest * (32 + 4 * order)
-    if context.memory < fixed:
-        raise InputError(f"counting these n-grams needs --memory {(fixed >> 20) + 1}M or more")
-    return max((context.memory - fixed) // 16, largest)
 
 
 class ChunkFile:

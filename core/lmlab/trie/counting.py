@@ -3,41 +3,48 @@
 All n-grams that begin with one token lie side by side at every level, and neither their counts
 nor their smoothed weights depend on any others. So the positions of a few first tokens at a time
 are sorted by their second token, then by their third and so on, on any thread, and appended to
-the files. Only the token stream and one shard of positions are ever in memory.
+the files. Only the token stream and some of its positions are ever in memory; where even that is
+too much, `shards` goes through the disk.
 
 A model of order n is the lower levels of any higher order's, with plain counts in level n. So
 one count serves many orders, and a search over orders goes on from the positions as it left them.
 """
 
-import threading
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from lmlab.arrays.arrayfile import ArrayFile
-from lmlab.arrays.kernels import Array, thread_map
+from lmlab.arrays.arrayfile import ArrayFile, index_type, narrowest
+from lmlab.arrays.kernels import thread_map
 from lmlab.base.context import Context
-from lmlab.base.errors import InputError
-from lmlab.data.tokens import START, Tokens
-from lmlab.trie import counting_kernels as kernels
-from lmlab.trie.chunks import Chunk, ChunkFile, first_chunks
+from lmlab.data.tokens import END, START, Tokens
+from lmlab.trie.chunks import Chunk, ChunkFile, first_chunks, shard_size
 from lmlab.trie.model import MAX_ORDER
+from lmlab.trie.pieces import Piece, Plan
+from lmlab.trie.shards import count_in_shards
 from lmlab.trie.smoothing import CountedLevel, Counts
 
-MAX_TOKENS = 2**31 - 1  # positions are int32
-_LOCAL = 1 << 24  # the most tokens that a chunk copies out of the stream
+_WORTH_SPREADING = 1 << 22  # tokens; fewer are counted before a worker has started
+_ORDERS_A_PASS = 4  # of a search that goes through the disk
 
 
 def count(
-    tokens: Tokens, vocabulary_size: int, order: int, context: Context, continuation: bool = False
+    tokens: Tokens,
+    vocabulary_size: int,
+    order: int,
+    context: Context,
+    continuation: bool = False,
+    prune: int = 0,
 ) -> Counts:
     """Count all n-grams up to `order`, each line between one start and one end mark.
 
     With `continuation`, an n-gram below the top order counts the distinct tokens that precede
-    it, unless it begins a line.
+    it, unless it begins a line. Those above order 1 that occur at most `prune` times are dropped
+    after smoothing, and their probability goes to the shorter context.
     """
-    return count_orders(tokens, vocabulary_size, [order], context, continuation)[order]
+    return count_orders(tokens, vocabulary_size, [order], context, continuation, prune)[order]
 
 
 def count_orders(
@@ -46,120 +53,104 @@ def count_orders(
     orders: Collection[int],
     context: Context,
     continuation: bool = False,
+    prune: int = 0,
 ) -> dict[int, Counts]:
     """What `count` gives for each of these orders, in one pass. They share their lower levels."""
-    counter = _Counter(tokens, vocabulary_size, context, continuation)
-    return counter.deepen(sorted(orders), resumable=False)
+    return _Counter(tokens, vocabulary_size, context, continuation, prune).at_once(sorted(orders))
 
 
 def count_rising(
-    tokens: Tokens, vocabulary_size: int, context: Context, continuation: bool = False
+    tokens: Tokens,
+    vocabulary_size: int,
+    context: Context,
+    continuation: bool = False,
+    prune: int = 0,
 ) -> Iterator[Counts]:
     """What `count` gives for the orders 1, 2, 3 and on, each counted when it is asked for."""
-    counter = _Counter(tokens, vocabulary_size, context, continuation)
-    for order in range(1, MAX_ORDER + 1):
-        yield counter.deepen([order], resumable=True)[order]
-
-
-@dataclass(frozen=True)
-class _Piece:
-    """One chunk's part of one level."""
-
-    ids: Array
-    starts: Array  # by context: its first n-gram
-    counts: dict[str, tuple[Array, Array]]
-    """`plain` or `continuation` counts or both, each with its histogram."""
+    counter = _Counter(tokens, vocabulary_size, context, continuation, prune)
+    if shard := shard_size(counter.frequencies, 1, context):
+        yield from counter.rising(shard)
+        return
+    for first in range(1, MAX_ORDER + 1, _ORDERS_A_PASS):
+        orders = range(first, first + _ORDERS_A_PASS)
+        yield from count_orders(
+            tokens, vocabulary_size, orders, context, continuation, prune
+        ).values()
 
 
 class _Counter:
     def __init__(
-        self, tokens: Tokens, vocabulary_size: int, context: Context, continuation: bool
+        self, tokens: Tokens, vocabulary_size: int, context: Context, continuation: bool, prune: int
     ) -> None:
-        if tokens.predictions + len(tokens) > MAX_TOKENS:
-            raise InputError(f"n-grams are limited to {MAX_TOKENS:,} training tokens; use limit=")
-        self.stream, self.vocabulary_size, self.context = tokens.marked(), vocabulary_size, context
+        self.tokens, self.context, self.prune = tokens, context, prune
+        self.frequencies = tokens.counts(vocabulary_size)
+        self.frequencies[[START, END]] += len(tokens)
+        self.dtype = narrowest(vocabulary_size - 1)
         self.lower_kind = "continuation" if continuation else "plain"
         self.levels: list[dict[str, CountedLevel]] = []
-        self.paused: Iterator[Chunk] | None = None
-        self.local = threading.local()
 
-    def deepen(self, orders: list[int], resumable: bool) -> dict[int, Counts]:
-        """Count the levels up to the last of `orders`, and give the counts of each order."""
-        done, top = len(self.levels), orders[-1]
-        for order in range(done + 1, top + 1):
-            kinds = {"plain"} if order in orders else set()
-            self._add_level(kinds | {self.lower_kind} if order < top or resumable else kinds)
-        chunks = self.paused or first_chunks(self.stream, self.vocabulary_size, top, self.context)
-        kept = ChunkFile(self.context) if resumable else None
+    def at_once(self, orders: list[int]) -> dict[int, Counts]:
+        top, context = orders[-1], self.context
+        kinds = [{self.lower_kind} if order < top else set() for order in range(1, top + 1)]
+        plan = self._plan(
+            [some | {"plain"} if n in orders else some for n, some in enumerate(kinds, 1)]
+        )
+        if self.frequencies.sum() < _WORTH_SPREADING:
+            context = replace(context, spread=None)
+        if not context.spread and (shard := shard_size(self.frequencies, top, context)):
+            stream = self.tokens.marked(self.dtype)
 
-        def work(chunk: Chunk) -> tuple[list[_Piece], Chunk]:
-            return self._count(chunk, done, copies=not resumable)
+            def work(chunk: Chunk) -> tuple[list[Piece], int]:
+                return plan.count_copies(chunk, stream), len(chunk.positions)
 
-        with self.context.progress(f"counting {top}-grams", len(self.stream)) as advance:
+            chunks = first_chunks(stream, self.frequencies, shard)
+            self._write(plan, thread_map(work, chunks, context.threads))
+        else:
+            self._write(plan, count_in_shards(self.tokens, self.frequencies, plan, context))
+        return {order: self._counts(order) for order in orders}
+
+    def rising(self, shard: int) -> Iterator[Counts]:
+        stream = self.tokens.marked(self.dtype)
+        chunks = first_chunks(stream, self.frequencies, shard)
+
+        def deepen(plan: Plan, kept: ChunkFile) -> Iterator[tuple[list[Piece], int]]:
+            work = partial(plan.count, stream=stream)
             for pieces, chunk in thread_map(work, chunks, self.context.threads):
-                for level, piece in zip(self.levels[done:], pieces, strict=True):
-                    _append(level, piece)
-                if kept:
-                    kept.append(chunk)
-                advance(len(chunk.positions))
-        for level in self.levels[done:]:
-            files = next(iter(level.values()))
-            files.starts.append(np.array([files.tokens.size]))
-        self.paused = kept.read_once() if kept else None
-        lower = [level.get(self.lower_kind) for level in self.levels]
-        return {
-            n: Counts([*filter(None, lower[: n - 1]), self.levels[n - 1]["plain"]]) for n in orders
-        }
+                kept.append(chunk)
+                yield pieces, len(chunk.positions)
 
-    def _add_level(self, kinds: set[str]) -> None:
-        tokens, starts = (ArrayFile(self.context.scratch, np.int32) for _ in range(2))
+        for order in range(1, MAX_ORDER + 1):
+            plan, kept = self._plan([{"plain", self.lower_kind}]), ChunkFile(self.context)
+            self._write(plan, deepen(plan, kept))
+            chunks = kept.read_once()
+            yield self._counts(order)
+
+    def _plan(self, kinds: list[set[str]]) -> Plan:
+        return Plan(len(self.frequencies), len(self.levels), kinds, self.prune)
+
+    def _write(self, plan: Plan, counted: Iterable[tuple[list[Piece], int]]) -> None:
+        """Add the plan's levels. All kinds of count in one level share its n-grams."""
+        scratch = self.context.scratch
+        files = [(ArrayFile(scratch, self.dtype), ArrayFile(scratch, np.int32)) for _ in plan.kinds]
         if not self.levels:
-            starts.append(np.zeros(1))
-        self.levels.append({kind: CountedLevel(tokens, starts, self.context) for kind in kinds})
+            files[0][1].append(np.zeros(1))
+        for (tokens, starts), kinds in zip(files, plan.kinds, strict=True):
+            self.levels.append({kind: CountedLevel(tokens, starts, self.context) for kind in kinds})
+        new = list(zip(files, self.levels[plan.done :], strict=True))
+        with self.context.progress(
+            f"counting {plan.order}-grams", self.frequencies.sum()
+        ) as advance:
+            for pieces, positions in counted:
+                for ((tokens, starts), level), piece in zip(new, pieces, strict=True):
+                    dtype = index_type(tokens.size + len(piece["ids"]))
+                    starts.append_growing(np.add(piece["starts"], tokens.size, dtype=dtype))
+                    tokens.append(piece["ids"])
+                    for kind, counts in level.items():
+                        counts.add(piece[kind], piece[f"{kind} histogram"])
+                advance(positions)
+        for tokens, starts in files:
+            starts.append_growing(np.array([tokens.size]))
 
-    def _count(self, chunk: Chunk, done: int, copies: bool) -> tuple[list[_Piece], Chunk]:
-        """The chunk's part of each level after the first `done`, and the chunk as it is left."""
-        ids, groups, positions = chunk.ids, chunk.groups, chunk.positions
-        size, order, stream = len(positions), len(self.levels), self.stream
-        if not hasattr(self.local, "seen"):
-            self.local.seen = np.zeros(self.vocabulary_size, np.bool_)
-        if copies and order > 2 and size * (order + 1) <= _LOCAL:  # one miss, not one a level
-            windows = np.empty((size, order + 1), np.int32)
-            kernels.gather(stream, positions, windows)
-            stream = windows.ravel()
-        keys, spare = np.empty((2, size), np.int64)
-        starts, bits = np.empty(0, np.int32), self.vocabulary_size.bit_length()
-        pieces = []
-        for depth in range(done, order):
-            if depth:
-                starts, parents, bounds = np.empty(len(ids), np.int32), ids, groups
-                ids, groups = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
-                state = parents, bounds, positions, keys, spare
-                nodes = kernels.extend(stream, depth, bits, *state, ids, groups, starts)
-                ids, groups = ids[:nodes], groups[: nodes + 1]
-            by_kind = {}
-            for kind in self.levels[depth]:
-                counts = np.diff(groups)
-                if kind == "continuation":
-                    kernels.count_predecessors(
-                        stream, positions, groups, self.local.seen, keys, counts
-                    )
-                if not depth and ids[0] == START:
-                    counts[START] = 0  # it is never predicted
-                by_kind[kind] = counts, _histogram(counts)
-            pieces.append(_Piece(ids, starts, by_kind))
-        return pieces, Chunk(ids, groups, positions[: groups[-1]])
-
-
-def _histogram(counts: Array) -> Array:
-    small = [np.count_nonzero(counts == c) for c in range(5)]
-    return np.array([*small, len(counts) - sum(small)])
-
-
-def _append(level: dict[str, CountedLevel], piece: _Piece) -> None:
-    files = next(iter(level.values()))  # all kinds of count share the n-grams
-    files.starts.append(piece.starts + files.tokens.size)
-    files.tokens.append(piece.ids)
-    for kind, (counts, histogram) in piece.counts.items():
-        level[kind].counts.append(counts)
-        level[kind].histogram += histogram
+    def _counts(self, order: int) -> Counts:
+        lower = [level[self.lower_kind] for level in self.levels[: order - 1]]
+        return Counts([*lower, self.levels[order - 1]["plain"]], pruned=self.prune > 0)

@@ -51,10 +51,11 @@ def extend(
     gets each old group's first new one. `positions` is reordered in place.
     """
     total, last = bounds[len(parents)], len(stream) - 1
+    shift = 63 - bits  # a key is a token, and below it a position
     for i in range(total):
         prefetch(stream, positions[u64(min(i + 24, total - 1))] + depth)
         position = int(positions[i])
-        keys[i] = np.int64(stream[u64(min(position + depth, last))]) << 32 | position
+        keys[i] = np.int64(stream[u64(min(position + depth, last))]) << shift | position
     histogram = np.empty(2048, np.int32)
     nodes = size = 0
     for parent in range(len(parents)):
@@ -73,12 +74,12 @@ def extend(
                 keys[u64(j)] = key
         previous = -1
         for i in range(low, high):
-            token = keys[u64(i)] >> 32
+            token = keys[u64(i)] >> shift
             ids[u64(nodes)] = token
             groups[u64(nodes)] = size
             nodes += token != previous
             previous = token
-            positions[u64(size)] = keys[u64(i)] & 0xFFFFFFFF
+            positions[u64(size)] = keys[u64(i)] & ((1 << shift) - 1)
             size += 1
     groups[nodes] = size
     return nodes
@@ -86,12 +87,12 @@ def extend(
 
 @kernel
 def _radix_sort(keys: Array, spare: Array, bits: int, histogram: Array) -> None:
-    """Stable sort by the `bits` bits above the low 32, with narrower digits for fewer keys."""
+    """Stable sort by the highest `bits` bits, with narrower digits for fewer keys."""
     widest = 7 if len(keys) < 512 else 11
     passes = (bits + widest - 1) // widest
     width = (bits + passes - 1) // passes
     mask = (1 << width) - 1
-    for shift in range(32, 32 + bits, width):
+    for shift in range(63 - bits, 63, width):
         for digit in range(mask + 1):
             histogram[digit] = 0
         for i in range(len(keys)):
@@ -114,7 +115,7 @@ def count_predecessors(
     `tokens` is room for as many ids as there are positions."""
     for group in range(len(counts)):
         low, high = groups[group], groups[group + 1]
-        if high - low < 2 or stream[u64(positions[u64(low)])] == START:
+        if counts[group] < 2 or stream[u64(positions[u64(low)])] == START:
             continue
         distinct = 0
         for i in range(low, high):
@@ -138,18 +139,19 @@ def smooth(
     weights: Array,
     backoffs: Array,
 ) -> None:
-    """The formula of `Smoothing`, for a run of contexts."""
+    """The formula of `Smoothing`, for a run of contexts. An n-gram with a negative count leaves
+    its weight to the back-off, and gets the weight -1."""
     for context in range(len(backoffs)):
         low, high = starts[context] - starts[0], starts[context + 1] - starts[0]
         total, types, discounted = 0, 0, 0.0
         for i in range(low, high):
             count = counts[u64(i)]
-            total += count
-            types += count > 0
-            discounted += discounts[u64(min(count, 3))]
+            total += abs(count)
+            types += count != 0
+            discounted += discounts[u64(min(count, 3))] if count >= 0 else -count
         reserved = pseudo_count + per_type * types
         scale = 1 / (total + reserved) if total else 0.0
         for i in range(low, high):
             count = counts[u64(i)]
-            weights[u64(i)] = (count - discounts[u64(min(count, 3))]) * scale
+            weights[u64(i)] = (count - discounts[u64(min(count, 3))]) * scale if count >= 0 else -1
         backoffs[context] = (discounted + reserved) * scale if total else 1.0

@@ -23,6 +23,7 @@ UNLISTED = -1.0
 """Under `back-off`, the weight of an n-gram that is only the context of longer ones."""
 
 _BLOCK = 1 << 15
+_TYPES = ("u1", "u2", "i4"), ("f4",), ("i4", "i8"), ("f4",)  # of a level's arrays
 _RULES = {
     "interpolate": kernels.INTERPOLATE,
     "top-order": kernels.TOP_ORDER,
@@ -34,14 +35,14 @@ _RULES = {
 class Level(Stored):
     """The n-grams of one order, sorted. Their contexts are the n-grams of the level above."""
 
-    tokens: Array  # int32, by n-gram: its last token
+    tokens: Array  # uint8, uint16 or int32, by n-gram: its last token
     weights: Array  # float32, by n-gram
-    starts: Array  # int32, by context, and one more: its first n-gram
+    starts: Array  # int32 or int64, by context, and one more: its first n-gram
     backoffs: Array  # float32, by context
 
     def children(self, contexts: Array, ids: Array) -> Array:
         """The n-gram that extends each context by each id; negative where there is none."""
-        nodes = np.empty(len(ids), np.int32)
+        nodes = np.empty(len(ids), self.starts.dtype)
         kernels.descend(self.tokens, self.starts, contexts, ids, nodes)
         return nodes
 
@@ -72,13 +73,9 @@ class Trie(Stored):
         for level in self.levels:
             arrays = level.tokens, level.weights, level.starts, level.backoffs
             size = len(level.tokens)
-            shapes = [
-                ((size,), "i4"),
-                ((size,), "f4"),
-                ((contexts + 1,), "i4"),
-                ((contexts,), "f4"),
-            ]
-            if [(array.shape, array.dtype) for array in arrays] != shapes:
+            shapes = [(size,), (size,), (contexts + 1,), (contexts,)]
+            types = zip(arrays, _TYPES, strict=True)
+            if [a.shape for a in arrays] != shapes or any(a.dtype not in t for a, t in types):
                 raise ValueError("the arrays of the n-gram trie don't fit together")
             contexts = size
 
@@ -108,7 +105,7 @@ class Trie(Stored):
         for n in reversed(range(order)):
             level = self.levels[n]
             ids[n] = level.tokens[nodes]
-            ends = np.array([nodes[0], nodes[-1]], np.int32)
+            ends = np.array([nodes[0], nodes[-1]], level.starts.dtype)
             low, high = np.searchsorted(level.starts, ends, "right") - 1
             bounds = np.clip(level.starts[low : high + 2], ends[0], ends[1] + 1)
             nodes = np.repeat(np.arange(low, high + 1), np.diff(bounds))[nodes - ends[0]]

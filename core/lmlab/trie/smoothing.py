@@ -10,8 +10,7 @@ from lmlab.arrays.kernels import Array, thread_map
 from lmlab.base.context import Context
 from lmlab.trie import counting_kernels as kernels
 from lmlab.trie.model import Level, Trie
-
-_BLOCK = 1 << 18  # contexts smoothed together
+from lmlab.trie.pruning import BLOCK, blocks, without_pruned
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,16 @@ class CountedLevel:
         self.histogram = np.zeros(6, np.int64)
         """[c]: how many n-grams have the count c; the last is for 5 and more."""
         self._smoothed: tuple[Smoothing, Level] | None = None
+        self._pruned: Level | None = None
+
+    def add(self, counts: Array, histogram: Array) -> None:
+        self.counts.append_growing(counts)
+        self.histogram += histogram
+
+    def pruned(self, level: Level, above: Level) -> Level:
+        """The smoothed `level` of these counts, without the n-grams that are to be dropped."""
+        self._pruned = self._pruned or without_pruned(level, above, self.context.scratch)
+        return self._pruned
 
     def smooth(self, smoothing: Smoothing) -> Level:
         """The models of several orders share the result, so they must all smooth it alike."""
@@ -49,21 +58,23 @@ class CountedLevel:
 
     def _smooth(self, smoothing: Smoothing) -> Level:
         all_backoffs = ArrayFile(self.context.scratch, np.float32)
+        in_place = self.counts.dtype == np.int32
+        all_weights = self.counts if in_place else ArrayFile(self.context.scratch, np.int32)
 
-        def smooth_block(first: int) -> None:
-            starts = self.starts.read(first, min(first + _BLOCK + 1, self.starts.size))
+        def smooth_block(block: tuple[int, Array]) -> None:
+            first, starts = block
             counts = self.counts.read(int(starts[0]), int(starts[-1]))
             weights = np.empty(len(counts), np.float32)
             backoffs = np.empty(len(starts) - 1, np.float32)
             discounts = np.array([0.0, *smoothing.discounts])
             extra = float(smoothing.pseudo_count), float(smoothing.per_type)
             kernels.smooth(counts, starts, discounts, *extra, weights, backoffs)
-            self.counts.write(int(starts[0]), weights.view(np.int32))
+            all_weights.write(int(starts[0]), weights.view(np.int32))
             all_backoffs.write(first, backoffs)
 
-        blocks = range(0, self.starts.size - 1, _BLOCK)
-        list(thread_map(smooth_block, blocks, self.context.threads if len(blocks) > 1 else 1))
-        weights = self.counts.finish("f4")
+        threads = self.context.threads if self.counts.size > BLOCK else 1
+        list(thread_map(smooth_block, blocks(self.starts.read, self.starts.size - 1), threads))
+        weights = all_weights.finish("f4")
         return Level(self.tokens.finish(), weights, self.starts.finish(), all_backoffs.finish())
 
 
@@ -72,6 +83,7 @@ class Counts:
     """The counted n-grams of orders 1 to N, waiting to be smoothed."""
 
     levels: Sequence[CountedLevel]
+    pruned: bool = False
 
     @property
     def counts_of_counts(self) -> Array:
@@ -81,4 +93,7 @@ class Counts:
     def smooth(self, smoothings: Sequence[Smoothing]) -> Trie:
         """Turn the counts of each order into weights."""
         levels = [level.smooth(how) for level, how in zip(self.levels, smoothings, strict=True)]
+        if self.pruned:
+            pairs = zip(self.levels[1:], levels[1:], levels, strict=False)
+            levels = [levels[0], *(counted.pruned(level, above) for counted, level, above in pairs)]
         return Trie(levels, [1.0] * len(levels))

@@ -20,7 +20,7 @@ from lmlab import (
     Vocabulary,
     kernel,
 )
-from lmlab.arrays import thread_map
+from lmlab.arrays import index_type, thread_map
 from lmlab.data import create_binary
 from lmlab.trie import Trie
 from lmlab_plugins.language_models.ngram.model import FittedNgram
@@ -82,7 +82,7 @@ def _sections(trie: Trie, names: Strings, threads: int) -> Iterator[bytes | memo
     for n, level in enumerate(trie.levels):
         yield b"\n\\%d-grams:\n" % (n + 1)
         size = len(level.tokens)
-        made = np.empty(size, np.float32), np.empty(size, np.int32)
+        made = np.empty(size, np.float32), np.empty(size, index_type(size))
         tasks = [(n, first, *made) for first in range(0, size, _BLOCK)]
         yield from thread_map(lines, tasks, threads)
         above, above_suffixes = made

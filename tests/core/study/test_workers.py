@@ -11,6 +11,8 @@ import pytest
 
 import lmlab
 from lmlab.base.context import available_cores
+from lmlab.base.digests import of_folder
+from lmlab.trie import counting
 from small_study import Study, numbers, wait_for
 
 SPECS = ["whitespace", "bpe:vocab_size=280,300"], ["ngram:order=3", "noisy"]
@@ -80,6 +82,30 @@ def test_a_cluster_gives_the_rows_of_one_job(study, cluster):
     rows = study.run(*SPECS, seeds=2, scheduler=cluster)
     assert os.getpid() not in {process for _, process, _ in study.fits()}
     assert numbers(rows) == study.clean(*SPECS, seeds=2)
+
+
+@pytest.mark.parametrize("where", ["jobs", "scheduler"])
+def test_one_large_count_is_spread_over_the_workers(request, tmp_path, monkeypatch, where):
+    workers = {"jobs": 2} if where == "jobs" else {"scheduler": request.getfixturevalue("cluster")}
+    cell = "toy:train=2000", "char", "ngram:order=4"
+    lmlab.fit(*cell, workspace=tmp_path / "alone").save(tmp_path / "expected")
+    for module in "lmlab.study.workers", "lmlab.trie.counting":
+        monkeypatch.setattr(f"{module}._WORTH_SPREADING", 50_000)
+    spread, in_shards = [], counting.count_in_shards
+    monkeypatch.setattr(
+        counting,
+        "count_in_shards",
+        lambda *how: spread.append(bool(how[-1].spread)) or in_shards(*how),
+    )
+    monkeypatch.setattr("lmlab.study.backends.count_dask_workers", lambda _: 2)
+    lmlab.fit(*cell, workspace=tmp_path / "fit", **workers).save(tmp_path / "found")
+    assert of_folder(tmp_path / "found") == of_folder(tmp_path / "expected")
+    rows = [
+        lmlab.run(*cell, "perplexity", workspace=tmp_path / str(len(how)), **how).rows
+        for how in ({}, workers)
+    ]
+    assert numbers(rows[0]) == numbers(rows[1])
+    assert spread == [True] * 2
 
 
 def test_a_worker_with_other_code_is_an_error(study, cluster, monkeypatch):

@@ -20,6 +20,7 @@ from lmlab.trained.marginal.lattice import Lattice, members
 from lmlab.trie.model import MAX_ORDER, Trie
 
 _WINDOW = 1 << 14  # positions whose states are held at once
+_NODE_BITS = 36  # a key holds a position, a depth and a node
 
 
 class _States(NamedTuple):
@@ -47,7 +48,7 @@ def forward(trie: Trie, lattice: Lattice) -> tuple[Array, Array]:
         lead = max(first - longest * (trie.order - 1), 0)
         states = _states(trie, lattice, lead, min(stop + longest, size))
         positions = states.positions
-        keys = (positions - first) * (MAX_ORDER << 31) + states.names
+        keys = (positions - first) * (MAX_ORDER << _NODE_BITS) + states.names
         order = np.argsort(keys)
         alpha = np.where(begins[positions], 0, -np.inf)
         alpha[order[np.searchsorted(keys[order], waiting)]] = values
@@ -61,7 +62,7 @@ def forward(trie: Trie, lattice: Lattice) -> tuple[Array, Array]:
             prefixes, lattice.covers.cuts[covers[live]], (alpha[rows] + states.masses)[live]
         )
         ahead = (positions >= stop) & (alpha > -np.inf) & ~begins[positions]
-        waiting, values = keys[ahead] - (stop - first) * (MAX_ORDER << 31), alpha[ahead]
+        waiting, values = keys[ahead] - (stop - first) * (MAX_ORDER << _NODE_BITS), alpha[ahead]
     return reached, prefixes
 
 
@@ -90,7 +91,7 @@ def _states(trie: Trie, lattice: Lattice, first: int, stop: int) -> _States:
 
         # Under `top-order`, a context that is shorter than the line allows is an unseen one.
         unseen = ~from_start & (trie.rule == "top-order" and depth < trie.order - 1)
-        by_order.append((positions, (depth << 31) + nodes.astype(np.int64), unseen))
+        by_order.append((positions, (depth << _NODE_BITS) + nodes.astype(np.int64), unseen))
         leads = targets[linked] if depth else np.where(stops < stop, stops - first, -1)
         (longer,) = np.nonzero((found >= 0) & (ids != END) & (stops < stop))
         longer = longer[: len(longer) if depth < trie.order - 1 else 0]

@@ -64,15 +64,23 @@ class Ngram(lmlab.LanguageModel):
         "kneser-ney", description="How unseen n-grams get probability."
     )
     k: float = Field(1, ge=1e-12, le=1e12, description="What add-k adds to every count.")
+    prune: int = Field(
+        0, ge=0, description="Drop the n-grams above order 1 that occur at most this often."
+    )
 
     @model_validator(mode="after")
-    def _k_is_used(self) -> Self:
+    def _options_are_used(self) -> Self:
         if self.k != 1 and self.smoothing != "add-k":
             raise ValueError("k is an option of smoothing=add-k")
+        if self.prune and self.smoothing not in ("kneser-ney", "witten-bell"):
+            raise ValueError("prune needs a smoothing that backs off: kneser-ney or witten-bell")
         return self
 
     def tunes(self) -> bool:
         return self.order == "auto" or self.needs_valid()
+
+    def spreads(self) -> bool:
+        return self.order != "auto"
 
     def needs_valid(self) -> bool:
         return self.smoothing == "interpolated"
@@ -93,14 +101,16 @@ class Ngram(lmlab.LanguageModel):
         self, orders: Sequence[int], data: TrainingData, context: Context
     ) -> list[FittedNgram]:
         counted = count_orders(
-            data.train, len(data.vocabulary), orders, context, self._continuation
+            data.train, len(data.vocabulary), orders, context, self._continuation, self.prune
         )
         return [self._smoothed(counted[order], data) for order in orders]
 
     def source(self, sweep: Sequence[lmlab.Model]) -> lmlab.Model | None:
         """The orders of a sweep are counted together."""
         alike = [
-            o for o in sweep if type(o) is Ngram and (o.smoothing, o.k) == (self.smoothing, self.k)
+            o
+            for o in sweep
+            if type(o) is Ngram and o.model_copy(update={"order": self.order}) == self
         ]
         orders = sorted({other.order for other in alike if other.order != "auto"})
         if self.order not in orders or len(orders) < 2:
@@ -119,7 +129,9 @@ class Ngram(lmlab.LanguageModel):
 
     def _search(self, data: TrainingData, context: Context) -> FittedNgram:
         assert data.valid
-        rising = count_rising(data.train, len(data.vocabulary), context, self._continuation)
+        rising = count_rising(
+            data.train, len(data.vocabulary), context, self._continuation, self.prune
+        )
         models = (self._smoothed(counts, data) for counts in rising)
         characters_per_token = data.train_characters / data.train.predictions
         return search.best(models, data.valid, characters_per_token, context)
