@@ -11,7 +11,10 @@ import lmlab
 from lmlab import Array, Context, FittedTokenizer, Strings, Text, Tokenizer, Tokens, Vocabulary
 from lmlab.data import Encoding
 from lmlab.subwords import Notation
-from lmlab_plugins.language_models.arpa import parsing, reading
+from lmlab_plugins.language_models.arpa import reading
+from lmlab_plugins.language_models.arpa.budget import Budget
+from lmlab_plugins.language_models.arpa.parsing import Reader
+from lmlab_plugins.language_models.arpa.words import Words
 from lmlab_plugins.language_models.ngram.model import FittedNgram
 from lmlab_plugins.tokenizers.listed_pieces import pieces_of
 from lmlab_plugins.tokenizers.pretrained import FittedPretrained, without_last_space
@@ -46,7 +49,9 @@ class ArpaTokens(lmlab.WrappingTokenizer):
 
     def wrap(self, parts: Sequence[FittedTokenizer], train: Text, context: Context) -> _Renumbered:
         (inner,) = parts
-        words = reading.Words.read(self.path, self.encoding).ordinary
+        listed, _ = Words.read(self.path, iter(Reader(self.path, self.encoding)))
+        Budget.of(context, listed)  # refuses too little memory, before the words become objects
+        words = list(listed.ordinary())
         own = Notation.of(inner.definition) if isinstance(inner, FittedPretrained) else None
         pieces = pieces_of(words, inner.vocabulary, self.path, takes_whole_words=False, own=own)
         return _Renumbered(Vocabulary.of(pieces, inner.vocabulary.spacing), inner)
@@ -64,11 +69,11 @@ class Arpa(lmlab.LanguageModel):
 
     def check(self) -> None:
         super().check()
-        next(iter(parsing.Reader(self.path, self.encoding)), None)
+        next(iter(Reader(self.path, self.encoding)), None)
 
     def tokenizer(self, given: Tokenizer) -> Tokenizer:
         return ArpaTokens(inner=given, path=self.path, encoding=self.encoding)
 
     def fit(self, data: lmlab.TrainingData, context: Context) -> FittedNgram:
         with context.progress("reading the ARPA file", None):
-            return FittedNgram(reading.read(self.path, self.encoding, context.threads), {})
+            return FittedNgram(reading.read(self.path, self.encoding, context), {})

@@ -11,10 +11,12 @@ from lmlab import Array, InputError
 from lmlab.data import read_blocks
 from lmlab.trie import MAX_ORDER
 from lmlab_plugins.foreign_formats import refuse_foreign
-from lmlab_plugins.language_models.arpa.parsing_kernel import scan
+from lmlab_plugins.language_models.arpa.parsing_kernel import find_separators, scan
 
 _COUNT = re.compile(rb"ngram\s+(\d{1,4})\s*=\s*(\d{1,12})")
 _SECTION = re.compile(rb"\\(\d{1,4})-grams:")
+_BLOCK = 1 << 20  # bytes that are parsed at once
+_PIECE = 1 << 16  # bytes that are decoded at once, few enough to stay in the cache
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,16 @@ class Block:
     path: Path
     order: int
     first_line: int
+    line_count: int
     data: Array
 
     def parse(self) -> "Entries":
-        most = np.count_nonzero(self.data == 10)
-        lines, fields = np.empty((2, most), np.int64)
-        numbers = np.ones((most, 2), np.float32)
-        starts, stops = np.empty((2, most, self.order), np.int64)
-        count = scan(self.data, lines, fields, numbers, starts, stops)
+        separators = np.empty(len(self.data), np.int32)
+        separators = separators[: find_separators(self.data, separators)]
+        lines, fields = np.empty((2, self.line_count), np.int64)
+        numbers = np.ones((self.line_count, 2), np.float32)
+        starts, stops = np.empty((2, self.line_count, self.order), np.int32)
+        count = scan(self.data, separators, lines, fields, numbers, starts, stops)
         lines, extra = lines[:count] + self.first_line, fields[:count] - self.order - 1
         probabilities, backoffs = numbers[:count].T
         self.require((extra == 0) | (extra == 1), lines, f"this is not a {self.order}-gram's line")
@@ -71,33 +75,46 @@ class Reader:
         refuse_foreign(self.path)
         begun = False
         for mark, body in self._parts():
+            data = np.frombuffer(body, np.uint8)
+            line_count = int(np.count_nonzero(data == 10))
             if mark == b"\\data\\" and not begun:
                 begun = True
             elif mark and begun:
                 if self._open(mark):
                     return
             elif self.heads:
-                data = np.frombuffer(bytearray(body), np.uint8)
-                yield Block(self.path, len(self.heads), self._line, data)
+                yield Block(self.path, len(self.heads), self._line, line_count, data)
             elif begun:
-                self._read_counts(body)
-            self._line += body.count(b"\n")
+                self._read_counts(bytes(body))
+            self._line += line_count
         if not begun:
             raise InputError(f"{self.path} is not an ARPA file: it has no \\data\\ line")
         raise self._error("the file stops before \\end\\; it may have been cut", -1)
 
-    def _parts(self) -> Iterator[tuple[bytes, bytes]]:
+    def _blocks(self) -> Iterator[bytearray]:
+        """The file as UTF-8, in whole lines."""
+        pieces, size = [], 0
+        for text in read_blocks(self.path, self.encoding, _PIECE):
+            pieces.append((text if text[-1] == "\n" else f"{text}\n").encode())
+            size += len(pieces[-1])
+            if size >= _BLOCK:
+                yield bytearray().join(pieces)
+                pieces, size = [], 0
+        if pieces:
+            yield bytearray().join(pieces)
+
+    def _parts(self) -> Iterator[tuple[bytes, memoryview]]:
         """Each line that begins with a backslash, trimmed and whole; and the text between them."""
-        for text in read_blocks(self.path, self.encoding):
-            block, done, at = (text if text[-1] == "\n" else f"{text}\n").encode(), 0, 0
+        for block in self._blocks():
+            view, done, at = memoryview(block), 0, 0
             while (at := block.find(b"\\", at)) >= 0:
                 start, stop = block.rfind(b"\n", 0, at) + 1, block.index(b"\n", at) + 1
                 if not block[start:at].strip():
-                    yield b"", block[done:start]
-                    yield block[at:stop].strip(), block[start:stop]
+                    yield b"", view[done:start]
+                    yield bytes(block[at:stop].strip()), view[start:stop]
                     done = stop
                 at = stop
-            yield b"", block[done:]
+            yield b"", view[done:]
 
     def _open(self, mark: bytes) -> bool:
         """Begin the section that `mark` heads; True at the end."""

@@ -1,4 +1,7 @@
-"""The loop of `parsing`: one pass over lines of `number word… [number]`."""
+"""The loops of `parsing`, over lines of `number word… [number]`.
+
+The fields are found first, without a branch, so that no misprediction waits at each word's end.
+"""
 
 import numpy as np
 
@@ -7,31 +10,40 @@ from lmlab import Array, kernel
 u64 = np.uint64  # an unsigned index spares numba's test for a negative one
 LINE_FEED, PLUS, MINUS, POINT, ZERO, NINE, E, F, I, N = b"\n+-.09efin"  # noqa: E741
 LOWER = 32  # the bit that makes a letter lower case
+# As in KenLM, a form feed or a vertical tab is part of a word.
+SEPARATES = np.isin(np.arange(256), list(b" \t\n")).astype(np.uint8)
 
 
 @kernel
-def _separates(byte: int) -> bool:
-    """As in KenLM, a form feed or a vertical tab is part of a word."""
-    return byte == 32 or byte == 9 or byte == LINE_FEED or byte == 13
+def find_separators(data: Array, separators: Array) -> int:
+    """Write the place of each, and return their number."""
+    count = 0
+    for at in range(len(data)):
+        separators[u64(count)] = at
+        count += SEPARATES[data[u64(at)]]
+    return count
 
 
 @kernel
 def scan(
-    data: Array, lines: Array, fields: Array, numbers: Array, starts: Array, stops: Array
+    data: Array,
+    separators: Array,
+    lines: Array,
+    fields: Array,
+    numbers: Array,
+    starts: Array,
+    stops: Array,
 ) -> int:
     """For each line that isn't blank: its index, its number of fields, 10 to the power of its
     numbers (NaN for none), and its words' spans. `data` ends with a line feed."""
     at, line, count, field, order = 0, 0, 0, 0, starts.shape[1]
-    while at < len(data):
-        byte = data[u64(at)]
-        if _separates(byte):
-            at += 1
-            if byte == LINE_FEED:
-                lines[count], fields[count] = line, field
-                line, count, field = line + 1, count + (field > 0), 0
-            continue
-        start, power = at, np.nan
-        if field == 0 or field == order + 1:
+    for index in range(len(separators)):
+        stop = np.int64(separators[index])
+        if at < stop and 0 < field <= order:
+            starts[u64(count), u64(field - 1)], stops[u64(count), u64(field - 1)] = at, stop
+            field += 1
+        elif at < stop:
+            byte = data[u64(at)]
             sign = -1.0 if byte == MINUS else 1.0
             at += (byte == MINUS) | (byte == PLUS)
             first, value, scale = at, 0.0, 1.0
@@ -52,12 +64,11 @@ def scan(
             elif at == first and data[at] | LOWER == I and data[at + 1] | LOWER == N:
                 valid, value = data[at + 2] | LOWER == F, np.inf
                 at += 3 * valid
-            start, power = at, np.exp(sign * value / scale * np.log(10.0)) if valid else np.nan
-        while data[u64(at)] > 32 or not _separates(data[u64(at)]):
-            at += 1
-        if field == 0 or field == order + 1:
-            numbers[count, min(field, 1)] = power if at == start else np.nan
-        elif field <= order:
-            starts[count, field - 1], stops[count, field - 1] = start, at
-        field += 1
+            power = np.exp(sign * value / scale * np.log(10.0)) if valid and at == stop else np.nan
+            numbers[u64(count), u64(min(field, 1))] = power
+            field += 1
+        if data[u64(stop)] == LINE_FEED:
+            lines[u64(count)], fields[u64(count)] = line, field
+            line, count, field = line + 1, count + (field > 0), 0
+        at = stop + 1
     return count
