@@ -1,7 +1,6 @@
 """n-grams beside KenLM, whose lmplz, build_binary, query and kenlm_benchmark are on the PATH."""
 
 import re
-import shutil
 
 import measure
 import numpy as np
@@ -50,7 +49,7 @@ def ptb(bench):
 
 
 def large(bench):
-    lmplz, build_binary, _ = compare(bench, "large", "2G", 1)
+    lmplz, _, _ = compare(bench, "large", "2G", 1)
     saved, corpus = bench.folder / "model", bench.plain("large")
     fit = bench.lmlab("fit", "-c", corpus, *FIVE_GRAM, "-o", saved)
     size = sum(path.stat().st_size for path in saved.rglob("*") if path.is_file())
@@ -60,11 +59,6 @@ def large(bench):
     ratio = lmplz.seconds / (fit.seconds + export.seconds)
     print(f"export to ARPA: {export}; with fit, {ratio:.1f}x lmplz")
     (bench.folder / "lmlab.arpa").unlink()
-    arpa = f"arpa:path={bench.folder / 'kenlm.arpa'}"
-    # The speller gets the toy corpus, since build_binary reads no text either.
-    read = bench.lmlab("fit", "-m", arpa, "-o", bench.folder / "imported")
-    print(f"import from ARPA: {read}; {build_binary.seconds / read.seconds:.1f}x build_binary")
-    shutil.rmtree(bench.folder / "imported")
 
     binary, ids, one = bench.folder / "kenlm.binary", bench.folder / "ids", bench.folder / "one.txt"
     process("kenlm_benchmark", "-v", "-m", binary, stdin=corpus / "test.txt", stdout=ids)
@@ -86,6 +80,34 @@ def large(bench):
     print(f"one sentence, whole process: {ours}; query {theirs}")
 
 
+def arpa(bench):
+    """lmplz lists n-grams by their last word, and lmlab by their first."""
+    path, saved, corpus = bench.folder / "read.arpa", bench.folder / "model", bench.plain("large")
+
+    def read(*flags):
+        # The speller gets the toy corpus, since build_binary reads no text either.
+        return bench.lmlab("fit", "-m", f"arpa:path={path}", "-o", saved, *flags)
+
+    def beside_kenlm(writer):
+        ours, theirs = read(), process("build_binary", path, bench.folder / "kenlm.binary")
+        ratio = theirs.seconds / ours.seconds
+        print(f"reading {writer}'s file: {ours}; build_binary {theirs}: {ratio:.1f}x")
+
+    bench.lmlab("fit", *FIVE_GRAM, "-o", saved)
+    bench.lmlab("export", saved, "--to", "arpa", "-o", path)
+    read()  # compiles the kernels
+    bench.lmlab("fit", "-c", corpus, *FIVE_GRAM, "-o", saved)
+    bench.lmlab("export", saved, "--to", "arpa", "-o", path)
+    beside_kenlm("lmlab")
+    train = for_kenlm(bench, "large", "train")
+    process("lmplz", "-o5", "-S2G", "-T", bench.folder, stdin=train, stdout=path)
+    beside_kenlm("lmplz")
+    free = of_folder(saved / "model")
+    print(f"with --memory 500M: {read('--memory', '500M')}")
+    print("the same model:", of_folder(saved / "model") == free)
+    path.unlink()
+
+
 def budget(bench):
     def digests(*flags):
         saved = bench.folder / "model"
@@ -97,4 +119,4 @@ def budget(bench):
 
 
 if __name__ == "__main__":
-    measure.main(__doc__, ptb, large, budget)
+    measure.main(__doc__, ptb, large, arpa, budget)

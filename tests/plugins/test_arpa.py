@@ -1,5 +1,6 @@
 import gzip
 import math
+import re
 import shutil
 import subprocess
 
@@ -9,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lmlab
-from lmlab import InputError, Tokens
-from lmlab_plugins.language_models.arpa import reading
+from lmlab import Context, InputError, Strings, Tokens
+from lmlab.trie import UNLISTED
+from lmlab_plugins.language_models.arpa import parsing, piles, reading
+from lmlab_plugins.language_models.arpa.budget import Budget
+from lmlab_plugins.language_models.arpa.word_cache import WordCache
 
 SMALL = "toy:train=300:valid=50"
 TINY = """\\data\\
@@ -35,6 +39,7 @@ ngram 3=1
 
 \\end\\
 """
+NAMES = ["<s>", "</s>", "<unk>", *("w" * n for n in range(1, 18)), "w\0", "猫"]
 LINES = ["a b", "b a", "a zebra"]
 TOTALS = [-0.2 - 0.05 - 0.3, -0.5 - 0.6 - 0.125 - 0.4 - 0.25 - 0.7, -0.2 - 0.1 - 0.25 - 1 - 0.7]
 
@@ -121,10 +126,133 @@ def test_any_damage_is_refused_or_harmless(tmp_path_factory, edits):
         text = text[:at] + added + text[at + removed :]
     path.write_text(text)
     try:
-        trie = reading.read(path, "utf-8", 1)
+        trie = reading.read(path, "utf-8", Context(threads=1))
     except InputError:
         return
     assert not np.isnan(trie.score(Tokens.of([list(range(2, trie.vocabulary_size))]))).any()
+
+
+def random_ngrams(seed, order):
+    """Maps n-grams of ids to their two logarithms. Most begin alike, and many lack a context."""
+    rng = np.random.default_rng(seed)
+    ngrams = {(token,) for token in range(len(NAMES))}
+    for n in range(2, order + 1):
+        drawn = np.minimum(rng.zipf(1.8, (600, n)), len(NAMES) - 1)
+        drawn[:50, 0] = lmlab.START
+        ngrams |= {tuple(ids) for ids in drawn.tolist() if rng.random() < 0.3 + 0.1 * n}
+    return {ngram: tuple(-rng.random(2).round(6)) for ngram in sorted(ngrams)}
+
+
+def arpa_lines(ngrams, arrange=list):
+    orders = range(1, max(map(len, ngrams)) + 1)
+    sections = [[ngram for ngram in ngrams if len(ngram) == n] for n in orders]
+    lines = ["\\data\\", *(f"ngram {n}={len(sections[n - 1])}" for n in orders)]
+    for n in orders:
+        lines += ["", f"\\{n}-grams:"]
+        for ngram in arrange(sections[n - 1]) if n > 1 else sections[0]:
+            words = " ".join(NAMES[token] for token in ngram)
+            lines.append(f"{ngrams[ngram][0]}\t{words}\t{ngrams[ngram][1]}")
+    return [*lines, "\\end\\"]
+
+
+def read_lines(folder, lines, threads=2):
+    (folder / "m.arpa").write_text("\n".join(lines), "utf-8")
+    return reading.read(folder / "m.arpa", "utf-8", Context(threads=threads))
+
+
+@pytest.fixture
+def small_steps(monkeypatch):
+    """A small file then has many blocks, runs and piles, and its piles are dealt again."""
+    monkeypatch.setattr(parsing, "_PIECE", 200)
+    monkeypatch.setattr(parsing, "_BLOCK", 500)
+    monkeypatch.setattr(piles, "_RUN", 1000)
+    monkeypatch.setattr(reading, "_PILE", 100)
+    monkeypatch.setattr(Budget, "rows_in_pile", lambda self, order: 32)
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        list,
+        lambda ngrams: sorted(ngrams, key=lambda ngram: ngram[::-1]),
+        lambda ngrams: sorted(ngrams, key=hash),
+    ],
+    ids=["as-lmlab", "as-lmplz", "shuffled"],
+)
+@pytest.mark.parametrize(("order", "threads"), [(1, 1), (2, 2), (4, 1), (6, 2)])
+@pytest.mark.parametrize("in_small_steps", [False, True])
+def test_the_trie_is_the_sorted_ngrams_and_their_contexts(
+    tmp_path, request, arrange, order, threads, in_small_steps
+):
+    if in_small_steps:
+        request.getfixturevalue("small_steps")
+    ngrams = random_ngrams(order, order)
+    trie = read_lines(tmp_path, arpa_lines(ngrams, arrange), threads)
+    assert trie.order == order
+    for n, level in enumerate(trie.levels, 1):
+        nodes = sorted({ngram[:n] for ngram in ngrams if len(ngram) >= n})
+        assert list(map(tuple, trie.ngrams(n, 0, len(level.tokens))[0].T.tolist())) == nodes
+        weights = [10 ** ngrams[node][0] if node in ngrams else UNLISTED for node in nodes]
+        assert level.weights == pytest.approx(weights)
+        if n < order:
+            backoffs = [10 ** ngrams[node][1] if node in ngrams else 1 for node in nodes]
+            assert trie.levels[n].backoffs == pytest.approx(backoffs)
+
+
+@pytest.mark.usefixtures("small_steps")
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-1 w ww", "this is not a 4-gram's line"),
+        ("-1 w ww w w -", "a logarithm is not a number"),
+        ("-1 w ww w x", "a word is not among the 1-grams"),
+        (f"-1 w ww w {'w' * 12}x", "a word is not among the 1-grams"),
+    ],
+)
+def test_damage_in_a_late_block_has_its_line(tmp_path, line, message):
+    lines = arpa_lines(random_ngrams(0, 4))
+    lines[-30] = line
+    with pytest.raises(InputError, match=f"line {len(lines) - 29}: {message}"):
+        read_lines(tmp_path, lines)
+
+
+@pytest.mark.usefixtures("small_steps")
+@pytest.mark.parametrize("copies", [1, 200])
+def test_a_repeated_ngram_is_found_however_far_apart_and_often(tmp_path, copies):
+    ngrams = random_ngrams(0, 4)
+    first = next(ngram for ngram in ngrams if len(ngram) == 3)
+    lines = arpa_lines(ngrams, lambda listed: listed + [first] * copies * (first in listed))
+    lines[3] = f"ngram 3={sum(len(ngram) == 3 for ngram in ngrams) + copies}"
+    with pytest.raises(InputError, match=f"3-gram '{' '.join(NAMES[i] for i in first)}' twice"):
+        read_lines(tmp_path, lines)
+
+
+@given(st.lists(st.text("a\0é", min_size=1, max_size=14), min_size=2, max_size=40, unique=True))
+def test_the_word_cache_never_gives_a_wrong_id(words):
+    known = Strings.of(words[::2])
+    cache = WordCache(known, np.arange(len(known), dtype=np.int32), np.ones(len(known)))
+    asked = Strings.of(words)
+    found = cache.find(asked.data, asked.offsets[:-1], asked.offsets[1:])
+    assert (found[1::2] == -1).all()
+    assert all(token in (-1, expected) for expected, token in enumerate(found[::2]))
+
+
+def test_the_word_cache_holds_the_probable_short_words():
+    words = Strings.of(f"w{i}" for i in range(5000))
+    ids = np.arange(5000, dtype=np.int32)
+    found = WordCache(words, ids, 1 / (ids + 1)).find(
+        words.data, words.offsets[:-1], words.offsets[1:]
+    )
+    assert found[:20].tolist() == list(range(20))
+    assert (found == ids).mean() > 0.9
+
+
+def test_too_little_memory_is_refused_with_what_suffices(tmp_path, cli):
+    (tmp_path / "m.arpa").write_text(TINY)
+    fit = ("fit -m", f"arpa:path={tmp_path / 'm.arpa'}", "-o", tmp_path / "model", "--memory")
+    refusal = cli(*fit, "100M", code=2).stderr
+    cli(*fit, re.search(r"reading this ARPA file needs --memory (\d+M)", refusal)[1])
+    assert log10_totals(lmlab.load(tmp_path / "model"), LINES) == pytest.approx(TOTALS, abs=1e-6)
 
 
 def test_kenlms_reference_totals(data, corpus):

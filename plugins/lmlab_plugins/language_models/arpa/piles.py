@@ -16,7 +16,7 @@ from lmlab import START, Array, kernel, ragged
 u64 = np.uint64
 NUMBERS = 2  # columns after the ids
 MOST_PILES = 256  # in one dealing; with more, each would be read in too many small parts
-RUN = 16 << 20  # bytes of rows that are dealt at once
+_RUN = 16 << 20  # bytes of rows that are dealt at once
 
 
 @dataclass(frozen=True)
@@ -115,11 +115,11 @@ def within(limit: int, pile: Pile, vocabulary_size: int, column: int = 0) -> Ite
 
 
 def _runs(tables: Iterable[Array]) -> Iterator[list[Array]]:
-    """Consecutive tables of one order, of about `RUN` bytes together."""
+    """Consecutive tables of one order, of about `_RUN` bytes together."""
     run: list[Array] = []
     size = 0
     for table in tables:
-        if run and (size + table.nbytes > RUN or table.shape[1] != run[0].shape[1]):
+        if run and (size + table.nbytes > _RUN or table.shape[1] != run[0].shape[1]):
             yield run
             run, size = [], 0
         run.append(table)
