@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from lmlab import Array
-from lmlab.arrays import ArrayFile
+from lmlab.arrays import ArrayFile, narrowest
 from lmlab.trie import Level
 from lmlab_plugins.language_models.arpa.sorting import Nodes
 
@@ -15,7 +15,7 @@ class LevelFiles:
         def files(dtype: type) -> list[ArrayFile]:
             return [ArrayFile(folder, dtype) for _ in range(order)]
 
-        self._tokens, self._starts = files(np.int32), files(np.int32)
+        self._tokens, self._starts = files(narrowest(vocabulary_size - 1)), files(np.int32)
         self._weights, self._backoffs = files(np.float32), files(np.float32)
         self._starts[0].append(np.zeros(1))
         self._backoffs[0].append(np.zeros(1))
@@ -29,12 +29,12 @@ class LevelFiles:
                 children = (
                     levels[n + 1].children if levels[n + 1 :] else np.zeros_like(nodes.tokens)
                 )
-                self._starts[n + 1].append(_starts(children, self._tokens[n + 1].size))
+                self._starts[n + 1].append_growing(_starts(children, self._tokens[n + 1].size))
                 self._backoffs[n + 1].append(nodes.backoffs)
 
     def finish(self) -> list[Level]:
         for tokens, starts in zip(self._tokens, self._starts, strict=True):
-            starts.append(np.array([tokens.size]))
+            starts.append_growing(np.array([tokens.size]))
         by_level = zip(self._tokens, self._weights, self._starts, self._backoffs, strict=True)
         return [Level(*(file.finish() for file in files)) for files in by_level]
 
