@@ -121,6 +121,7 @@ def gpt(code, tmp_path_factory):
     params=[
         *("ngram:order=4", "ngram:order=2+cache", f"fixed-window:{TINY}:window=3", "hf"),
         *(f"lstm:{TINY}:context=12:layers=2", f"transformer:{TINY}:context=12:heads=2"),
+        f"transformer:{TINY}:context=12:blocks=classic",
         f"ngram:order=2+lstm:{TINY}:context=3",
     ],
 )

@@ -4,6 +4,7 @@ import torch
 from safetensors.numpy import load_file
 
 from lmlab import END, START, Context, Contexts, LmlabError, Tokens, TrainingData, Vocabulary
+from lmlab_plugins.language_models import transformer_network
 from lmlab_plugins.language_models.fixed_window import FixedWindow
 from lmlab_plugins.language_models.lstm import Lstm
 from lmlab_plugins.language_models.transformer import Transformer
@@ -17,6 +18,8 @@ MODELS = {
     "lstm": Lstm(epochs=2, hidden=16),
     "deep-lstm": Lstm(epochs=2, hidden=16, layers=2, context=8, softmax="adaptive"),
     "transformer": Transformer(epochs=2, embed_dim=16),
+    "odd-transformer": Transformer(epochs=2, embed_dim=6, layers=1),
+    "classic-transformer": Transformer(epochs=2, embed_dim=16, blocks="classic", optimizer="adamw"),
     "short-transformer": Transformer(epochs=2, context=8, softmax="adaptive", init="torch"),
 }
 
@@ -126,6 +129,23 @@ def test_only_a_model_that_sees_the_first_token_can_repeat_it(model, remembers):
     fitted = model.fit(TrainingData(DATA.vocabulary, tokens, tokens), CONTEXT)
     first, second = np.exp(fitted.score(tokens)[[6, 14]])
     assert min(first, second) > 0.9 if remembers else 0.9 < first + second < 1 + 1e-6
+
+
+@pytest.mark.parametrize("width", [1, 2, 7, 16])
+def test_rotated_products_depend_on_the_distance_alone(width):
+    q, k = torch.randn(2, 1, width, generator=torch.Generator().manual_seed(0))
+    queries, keys = (transformer_network.rotate(x.expand(9, width), 5) for x in (q, k))
+    products = queries @ keys.T
+    torch.testing.assert_close(products[1:, 1:], products[:-1, :-1], atol=1e-4, rtol=0)
+    torch.testing.assert_close(products[0, 0], q[0] @ k[0])
+    assert width == 1 or abs(products[1, 0] - products[0, 0]) > 1e-3
+
+
+def test_attention_written_out_equals_torchs(monkeypatch):
+    fitted = MODELS["transformer"].fit(DATA, CONTEXT)
+    written_out = fitted.score(TOKENS)
+    monkeypatch.setattr(transformer_network, "_SHORT", 0)
+    np.testing.assert_allclose(fitted.score(TOKENS), written_out, atol=1e-4)
 
 
 def test_heads_must_divide_the_width(cli):

@@ -37,7 +37,7 @@ class PackedTokens(Tokens):
         vars(self).update(_packed=ids, offsets=offsets, unknown=unknown)
 
     @cached_property
-    def ids(self) -> Array:  # type: ignore[override]
+    def ids(self) -> Array:
         if self._packed.dtype == np.int32:
             return self._packed
         ids = self._packed.astype(np.int32)

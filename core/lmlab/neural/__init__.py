@@ -15,6 +15,7 @@ from lmlab.neural.options import (
     DropoutRate,
     EmbedDim,
     LearningRate,
+    OptimizerName,
 )
 from lmlab.neural.stepping import stepper
 
@@ -31,6 +32,7 @@ __all__ = [
     "EmbedDim",
     "LearningRate",
     "NeuralLanguageModel",
+    "OptimizerName",
     "Prefixes",
     "Reader",
     "Windows",

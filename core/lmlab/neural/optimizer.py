@@ -1,14 +1,18 @@
-"""Adam (Kingma and Ba 2015) and AdamW (Loshchilov and Hutter 2019), with schedule and clipping.
+"""Adam (Kingma and Ba 2015), AdamW (Loshchilov and Hutter 2019) and Muon, with the schedule of
+the learning rate and clipping.
 
 This calls torch's fused update directly: the classes of `torch.optim` import the compiler, which
 takes longer than a small fit.
 """
+
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
+from lmlab.neural.muon import muon
 from lmlab.neural.options import NetworkOptions
 
 
@@ -23,7 +27,14 @@ def learning_rate(options: NetworkOptions, progress: float) -> float:
 
 
 class Optimizer:
-    def __init__(self, module: nn.Module, options: NetworkOptions, weight_decay: float) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        options: NetworkOptions,
+        weight_decay: float,
+        hidden: Iterable[Tensor] = (),
+    ) -> None:
+        """`hidden` are the matrices that Muon is for."""
         self.options, self.weight_decay = options, weight_decay
         parameters = list(module.parameters())
         device, sizes = parameters[0].device, [p.numel() for p in parameters]
@@ -33,14 +44,17 @@ class Optimizer:
         )
         self.steps = torch.zeros(len(parameters), device=device)
 
-        # For vectors and for matrices: parameters, gradients, means, squares and step counts.
-        self.groups: dict[bool, list[list[Tensor]]] = {}
+        for_muon = set(map(id, hidden)) if options.optimizer == "muon" else set()
+        # By kind: the parameters, gradients, means, squares and step counts.
+        self.groups: dict[str, list[list[Tensor]]] = {}
         pieces = (buffer.split(sizes) for buffer in (self.gradient, self.mean, self.square))
         for parameter, step, *flat in zip(parameters, self.steps, *pieces, strict=True):
             state = [piece.view_as(parameter) for piece in flat]
             parameter.grad = state[0]
             if parameter.requires_grad and parameter.numel():
-                group = self.groups.setdefault(parameter.dim() > 1, [[] for _ in range(5)])
+                kind = "matrices" if parameter.dim() > 1 else "vectors"
+                kind = "muon" if id(parameter) in for_muon else kind
+                group = self.groups.setdefault(kind, [[] for _ in range(5)])
                 for column, tensor in zip(group, [parameter, *state, step], strict=True):
                     column.append(tensor)
 
@@ -50,8 +64,12 @@ class Optimizer:
         options = self.options
         if options.clip and (norm := float(self.gradient @ self.gradient) ** 0.5) > options.clip:
             self.gradient.mul_(options.clip / norm)
-        update = adamw if options.optimizer == "adamw" else adam
-        for matrices, (parameters, gradients, means, squares, steps) in self.groups.items():
+        update = adam if options.optimizer == "adam" else adamw
+        lr = learning_rate(options, progress)
+        for kind, (parameters, gradients, means, squares, steps) in self.groups.items():
+            if kind == "muon":
+                muon(parameters, gradients, means, lr, self.weight_decay)
+                continue
             update(
                 parameters,
                 gradients,
@@ -65,8 +83,8 @@ class Optimizer:
                 beta1=0.9,
                 beta2=0.999,
                 eps=1e-8,
-                lr=learning_rate(options, progress),
-                weight_decay=self.weight_decay if matrices else 0.0,
+                lr=lr,
+                weight_decay=self.weight_decay if kind == "matrices" else 0.0,
             )
         self.gradient.zero_()
 

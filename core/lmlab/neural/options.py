@@ -24,6 +24,13 @@ LearningRate = Annotated[
         gt=0, description="The peak learning rate; by default up to 3 times higher on less text."
     ),
 ]
+OptimizerName = Annotated[
+    Literal["adamw", "adam", "muon"],
+    Field(
+        description="adamw shrinks the weights; adam adds the decay to the gradient; muon is adamw "
+        "with orthogonal steps for the hidden matrices."
+    ),
+]
 Clip = Annotated[float, Field(ge=0, description="The largest gradient norm; 0 for no clipping.")]
 EmbedDim = Annotated[
     int | None, Field(ge=1, le=4096, description="The width of a token's embedding.")
@@ -44,8 +51,7 @@ _OutputLayer = Annotated[
     Literal["adaptive", "full"], BeforeValidator(lambda v: "adaptive" if v == "auto" else v)
 ]
 
-FLOPS_PER_CHARACTER = 160_000
-"""The default compute, for each character of train in each epoch."""
+_FLOPS_PER_CHARACTER = 160_000  # the default compute, in each of the usual epochs
 _MOST_EPOCHS = 6
 
 
@@ -53,18 +59,20 @@ class NetworkOptions(LanguageModel):
     offers: ClassVar[frozenset[Capability]] = LANGUAGE_MODEL | VECTORS
     base_rate: ClassVar[float] = 0.01
     """The default `lr` from 5 million characters up. Fewer steps need a higher one."""
+    share_of_epochs: ClassVar[float] = 1
+    """Of the usual epochs, the share that is the default. The compute stays the same."""
 
     flops: int | None = Field(
         None,
         ge=1,
         description="Solve the widths for this much training compute; by default 160,000 for each "
-        "character in each epoch.",
+        "character in each of the usual epochs.",
     )
     parameters: int | None = Field(
         None, ge=1, description="Solve the widths for this many parameters instead."
     )
     epochs: int | None = Field(
-        None, ge=1, le=10_000, description="Passes over train; by default 1 to 6, by its length."
+        None, ge=1, le=10_000, description="Passes over train; usually 1 to 6, by its length."
     )
     batch_size: int | None = Field(
         None,
@@ -72,9 +80,7 @@ class NetworkOptions(LanguageModel):
         le=1 << 20,
         description="Predictions a step; by default an epoch has 0.4 × √characters steps.",
     )
-    optimizer: Literal["adamw", "adam"] = Field(
-        "adamw", description="adamw shrinks the weights; adam adds the decay to the gradient."
-    )
+    optimizer: OptimizerName = "adamw"
     lr: LearningRate = None
     schedule: Literal["decay", "constant"] = Field(
         "decay", description="Warm up and then fall linearly to 0, or keep the rate constant."
@@ -136,7 +142,7 @@ class NetworkOptions(LanguageModel):
         root = math.sqrt(characters)
         steps = max(round(0.4 * root), 1)  # in an epoch
         defaults = {
-            "epochs": min(max(round(27e6 / characters), 1), _MOST_EPOCHS),
+            "epochs": self._default_epochs(characters),
             "batch_size": -(-(tokens + lines) // steps),
             "lr": round(self.base_rate * min(max((5e6 / characters) ** (1 / 3), 1), 3), 4),
             "weight_decay": round(min(max(230 / root, 0.1), 0.3), 2),
@@ -145,7 +151,19 @@ class NetworkOptions(LanguageModel):
             defaults[name] = max(round(length * tokens / characters), 1)
         return self.with_defaults(defaults)
 
+    def default_flops(self, characters: int) -> float:
+        """With another number of epochs than the default, the network is the same."""
+        in_all = _FLOPS_PER_CHARACTER * characters * _usual_epochs(characters)
+        return in_all * (self.epochs or 1) / self._default_epochs(characters)
+
     def with_defaults(self, defaults: dict[str, Any]) -> Self:
         """An option that the user gave is always obeyed."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update=unset)
+
+    def _default_epochs(self, characters: int) -> int:
+        return math.ceil(self.share_of_epochs * _usual_epochs(characters))
+
+
+def _usual_epochs(characters: int) -> int:
+    return min(max(round(27e6 / characters), 1), _MOST_EPOCHS)

@@ -47,15 +47,21 @@ class Predictor(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.weight.device
 
+    def hidden_matrices(self) -> list[Tensor]:
+        """The network's, without its embedding tables."""
+        tables = {id(m.weight) for m in self.network.modules() if isinstance(m, nn.Embedding)}
+        return [p for p in self.network.parameters() if p.dim() == 2 and id(p) not in tables]
+
     def initialise(self, counts: Array) -> None:
-        """Xavier matrices (Glorot and Bengio 2010); other vectors stay as the network set them."""
+        """Xavier matrices (Glorot and Bengio 2010); vectors, and matrices of zeros, stay as the
+        network set them."""
         for module in chain(self.network.modules(), [self.projection]):
             for parameter in module.parameters(recurse=False):
                 if parameter.dim() < 2 or not parameter.requires_grad:
                     continue
                 if isinstance(module, nn.Embedding):  # Xavier's would shrink with the vocabulary
                     nn.init.normal_(parameter, std=0.1)
-                else:
+                elif parameter.any():
                     nn.init.xavier_uniform_(parameter)
         self.softmax.start_from_unigrams(self.clusters.by_rank(counts))
 

@@ -7,7 +7,7 @@ from lmlab.neural import widths
 from lmlab.neural.clusters import Clusters
 from lmlab.neural.costs import Costs
 from lmlab.neural.memory import refuse_beyond
-from lmlab.neural.options import FLOPS_PER_CHARACTER, NetworkOptions
+from lmlab.neural.options import NetworkOptions
 
 _MISS = 0.1  # by how much the nearest network may miss a budget that the user gave
 
@@ -29,7 +29,6 @@ def sized(
     elif widths.given(model):
         model = widths.in_proportion(model)
     elif widths.unset(model):
-        default = FLOPS_PER_CHARACTER * data.train_characters * (model.epochs or 1)
-        model = widths.for_budget(model, costs.flops, default)
+        model = widths.for_budget(model, costs.flops, model.default_flops(data.train_characters))
     refuse_beyond(memory, costs.parameters(model))
     return model, costs

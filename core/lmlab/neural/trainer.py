@@ -50,7 +50,8 @@ class Training:
         self.epochs, self.batch_size = self.model.epochs or 1, self.model.batch_size or 1
 
         self.predictor = self._new_predictor(clusters, counts).to(self.device)
-        self.optimizer = Optimizer(self.predictor, self.model, self.model.weight_decay or 0)
+        decay, hidden = self.model.weight_decay or 0, self.predictor.hidden_matrices()
+        self.optimizer = Optimizer(self.predictor, self.model, decay, hidden)
         self.best = weights.snapshot(self.predictor.tensors()) if model.patience else {}
         self.curves: dict[str, list[float]] = {"train": [], "valid": []}
         # The first lines of train show whether an epoch's last steps did harm.

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from lmlab.arrays import ragged
-from lmlab.arrays.arrayfile import unchanged
+from lmlab.arrays.arrayfile import release, unchanged
 from lmlab.arrays.kernels import Array, thread_map
 from lmlab.arrays.stored import Stored
 from lmlab.data.tokens import START, Contexts, Tokens
@@ -23,6 +23,7 @@ UNLISTED = -1.0
 """Under `back-off`, the weight of an n-gram that is only the context of longer ones."""
 
 _BLOCK = 1 << 15
+_LIGHT_USE = 32  # stored n-grams for each token scored
 _TYPES = ("u1", "u2", "i4"), ("f4",), ("i4", "i8"), ("f4",)  # of a level's arrays
 _RULES = {
     "interpolate": kernels.INTERPOLATE,
@@ -33,7 +34,10 @@ _RULES = {
 
 @dataclass(frozen=True, eq=False)
 class Level(Stored):
-    """The n-grams of one order, sorted. Their contexts are the n-grams of the level above."""
+    """The n-grams of one order, sorted. Their contexts are the n-grams of the level above.
+
+    The arrays may be mapped files, and must not be changed in place.
+    """
 
     tokens: Array  # uint8, uint16 or int32, by n-gram: its last token
     weights: Array  # float32, by n-gram
@@ -127,19 +131,34 @@ class Trie(Stored):
     def score(self, tokens: Tokens, threads: int = 1) -> Array:
         """The natural log-probability of each token and each line's end."""
         stream = tokens.marked()
-
-        def score_block(first: int) -> Array:
-            history = min(first, self.order - 1)
-            block = stream[first - history : first + _BLOCK]
-            probabilities = np.full(len(block), self.uniform)
-            for depth, (_, contexts, nodes) in enumerate(self.walk(block)):
-                self.lengthen(depth, contexts, nodes, probabilities)
-            with np.errstate(divide="ignore"):
-                return np.log(probabilities[history:][block[history:] != START])
-
         firsts = range(0, len(stream), _BLOCK)
-        blocks = thread_map(score_block, firsts, threads if len(firsts) > 1 else 1)
-        return np.concatenate([np.empty(0), *blocks])
+        threads = threads if len(firsts) > 1 else 1
+        blocks = [self._score_block(stream, first) for first in firsts]
+        if self._is_lightly_used(len(stream)):
+            for level in self.levels:
+                list(thread_map(next, blocks, threads))
+                release(*vars(level).values())
+        scores = thread_map(lambda steps: list(steps)[-1], blocks, threads)
+        return np.concatenate([np.empty(0), *scores])
+
+    def _score_block(self, stream: Array, first: int) -> Iterator[Array]:
+        """Pauses after each level. The last thing that it yields is the block's scores."""
+        history = min(first, self.order - 1)
+        block = stream[first - history : first + _BLOCK]
+        probabilities = np.full(len(block), self.uniform)
+        for depth, (_, contexts, nodes) in enumerate(self.walk(block)):
+            yield self.lengthen(depth, contexts, nodes, probabilities)
+        with np.errstate(divide="ignore"):
+            scores = np.log(probabilities[history:][block[history:] != START])
+        yield scores
+
+    def _is_lightly_used(self, tokens: int) -> bool:
+        """Most large models score one held-out text and no more, for which it is enough to have one
+        level in memory at a time. A model that goes on being used keeps its pages."""
+        if tokens < _BLOCK:
+            return False
+        scored = vars(self)["_scored"] = vars(self).get("_scored", 0) + tokens
+        return scored * _LIGHT_USE < sum(len(level.tokens) for level in self.levels)
 
     def lengthen(self, depth: int, contexts: Array, nodes: Array, shorter: Array) -> Array:
         """One step of the recursion, in place: from the probabilities under the shorter contexts

@@ -53,6 +53,7 @@ def count_in_shards(
             found = list(thread_map(job.write, streams, threads))
     files = [file for some in found for file in some]
     parts = [[file.part(index) for file in files] for index in range(len(ranges))]
+    counted: Iterator[list[Piece]]
     if context.spread:
         stored = context.spread([partial(job.count_and_store, *one) for one in enumerate(parts)])
         counted = map(_load, stored)

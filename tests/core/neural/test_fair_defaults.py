@@ -48,6 +48,14 @@ def test_parameters_can_be_held_equal_instead(model):
     )
 
 
+@pytest.mark.parametrize("characters", [10_000, 5_000_000, 14_000_000, 60_000_000])
+def test_a_model_with_fewer_epochs_gets_the_same_compute(characters):
+    lstm, transformer = (kind().for_text(characters, 1000, 10) for kind in (Lstm, Transformer))
+    assert transformer.epochs == -(-lstm.epochs // 2)
+    expected = 160_000 * characters * lstm.epochs
+    assert lstm.default_flops(characters) == transformer.default_flops(characters) == expected
+
+
 def test_every_tokenizer_counts_the_same_characters():
     lines = ["é a  b", "猫 zebra"]
     for model in lmlab.fit_tokenizers(SMALL, [*TOKENIZERS, "byte"]):

@@ -153,6 +153,23 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
+@pytest.mark.parametrize("shape", [(12, 5), (5, 12), (8, 8)])
+def test_muon_equals_torchs_within_its_bfloat16(shape):
+    torch.manual_seed(0)
+    ours = nn.Sequential(nn.Linear(*shape, bias=False), nn.Linear(*shape[::-1], bias=False))
+    first, theirs = copy.deepcopy(ours), copy.deepcopy(ours)
+    options = Lstm(optimizer="muon", lr=0.1, schedule="constant", clip=0)
+    optimizer = Optimizer(ours, options, 0.5, list(ours.parameters()))
+    reference = torch.optim.Muon(theirs.parameters(), 0.1, 0.5, adjust_lr_fn="match_rms_adamw")
+    for _ in range(4):
+        for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            other.grad = mine.grad.normal_().clone()
+        optimizer.step(0.5)
+        reference.step()
+    for start, mine, other in zip(*(m.parameters() for m in (first, ours, theirs)), strict=True):
+        assert (mine - other).norm() < 0.03 * (other - start).norm()
+
+
 def test_defaults_follow_the_length_of_the_text_unless_they_are_given():
     def defaults(model, characters):
         found = model.for_text(characters, characters // 5, 0)

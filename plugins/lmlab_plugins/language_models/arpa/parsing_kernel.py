@@ -38,7 +38,7 @@ def scan(
     numbers (NaN for none), and its words' spans. `data` ends with a line feed."""
     at, line, count, field, order = 0, 0, 0, 0, starts.shape[1]
     for index in range(len(separators)):
-        stop = np.int64(separators[index])
+        stop = int(separators[index])
         if at < stop and 0 < field <= order:
             starts[u64(count), u64(field - 1)], stops[u64(count), u64(field - 1)] = at, stop
             field += 1
