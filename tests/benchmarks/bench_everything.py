@@ -16,9 +16,11 @@ from lmlab.data import read_lines
 
 SMALL = "toy:train=2000:valid=200"
 TOKENIZERS = ["whitespace", "char", "byte", "one-hot", "bpe", "unigram", "wordpiece"]
+TOKENIZERS += ["bpe:trainer=lmlab", "superbpe", "picky-bpe", "bpe:split=gpt4", "bpe:cut=fewest"]
 TOKENIZERS += ["bpe:dropout=0.1", "pretrained:name=openai-community/gpt2"]
 TRIGRAM = "ngram:order=3"
 NGRAMS = [f"{TRIGRAM}:smoothing={name}" for name in ("kneser-ney", "witten-bell", "interpolated")]
+NGRAMS += [f"{TRIGRAM}:prune=1", f"{TRIGRAM}+cache"]
 
 
 def head(*cells):
@@ -61,7 +63,8 @@ def components(bench):
     cells["pairs"] = (german, "whitespace", TRIGRAM, f"pairs:data={data / 'blimp'}")
     cells["agreement"] = ("toy", "whitespace", TRIGRAM, "agreement")
     gold = f"morphology:data={data / 'morphology/eng.tsv.gz'}"
-    for name in "breakdown", "token-stats", gold:
+    stories = f"reading-times:data={data / 'reading_times/natural_stories.tsv.gz'}"
+    for name in "breakdown", "marginal", stories, "token-stats", gold:
         cells[name.partition(":")[0]] = (german, "bpe", TRIGRAM, name)
     head("Component", "Small: command", "API", "Large: command", "API")
     for name, (corpus, *specs) in cells.items():
@@ -141,7 +144,7 @@ def unusual_text(bench):
             "hex", "\n".join(map(" ".join, np.reshape(hexes, (-1, 10))))
         ),
     }
-    tokenizers = "whitespace:min_count=1", "char", "bpe"
+    tokenizers = "whitespace:min_count=1", "char", "bpe", "superbpe", "unigram"
     head("5-gram on", *tokenizers)
     for name, path in corpora.items():
         runs = (bench.lmlab("run", "-c", path, "-t", t, "-m", "ngram:order=5") for t in tokenizers)

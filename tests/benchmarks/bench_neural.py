@@ -22,6 +22,10 @@ TUNED = (
     ":lr=0.008:weight_decay=0.15:epochs=8"
 )
 LSTM = "lstm:embed_dim=128:hidden=256:context=256:lr=0.01:epochs=4"
+CLASSIC = (
+    "transformer:blocks=classic:optimizer=adamw:heads=4:dropout=0.1"
+    ":embed_dim=64:hidden=256:context=256:lr=0.01"
+)
 HERE = Path(__file__).resolve().parent
 
 
@@ -62,7 +66,15 @@ def lstm(bench):
 
 
 def transformer(bench):
-    on_ptb(bench, "transformer")
+    """On valid, beside the usual small GPT: learned positions, AdamW and dropout."""
+    compile_kernels(bench)
+    cases = ("turkish", "bpe:vocab_size=1000", 6), ("ptb", "whitespace:min_count=1", 5)
+    for corpus, tokenizer, epochs in cases:
+        for model in f"{CLASSIC}:epochs={epochs}", "transformer", "transformer:epochs=2":
+            cell = "-c", bench.data / corpus, "-t", tokenizer, "-m", model, "-e", "perplexity"
+            run = bench.lmlab("run", *cell, "--format", "jsonl", "--device", "cpu")
+            scores = [round(run.rows[0]["metrics"][m], 3) for m in ("bits_per_byte", "perplexity")]
+            print(f"{corpus}: {scores}, {run}: {model}")
 
 
 def toy(bench):

@@ -20,19 +20,23 @@ def for_kenlm(bench, name, split):
     return path
 
 
-def kenlm(bench, name, memory):
+def kenlm(bench, name, memory, *flags):
     arpa, binary = bench.folder / "kenlm.arpa", bench.folder / "kenlm.binary"
     train, test = (for_kenlm(bench, name, split) for split in ("train", "test"))
-    counted = process("lmplz", "-o5", "-S", memory, "-T", bench.folder, stdin=train, stdout=arpa)
+    counted = process(
+        "lmplz", "-o5", "-S", memory, "-T", bench.folder, *flags, stdin=train, stdout=arpa
+    )
     built = process("build_binary", arpa, binary)
     return counted, built, process("query", "-v", "summary", binary, stdin=test)
 
 
-def compare(bench, name, memory, repeats):
-    run = ("run", "-c", bench.plain(name), *FIVE_GRAM, "--split", "test", "--format", "jsonl")
+def compare(bench, name, memory, repeats, prune=0):
+    cell = *FIVE_GRAM[:-1], f"{FIVE_GRAM[-1]}:prune={prune}"
+    flags = ("--prune", 0, prune) if prune else ()
+    run = ("run", "-c", bench.plain(name), *cell, "--split", "test", "--format", "jsonl")
     bench.lmlab("run", *FIVE_GRAM)  # compiles the kernels
     ours = median(lambda: bench.lmlab(*run))
-    attempts = [kenlm(bench, name, memory) for _ in range(repeats)]
+    attempts = [kenlm(bench, name, memory, *flags) for _ in range(repeats)]
     steps = sorted(attempts, key=lambda steps: sum(step.seconds for step in steps))[repeats // 2]
     total = sum(step.seconds for step in steps)
     theirs = re.search(r"including OOVs:\s*(\S+)", steps[2].output)[1]
@@ -80,6 +84,10 @@ def large(bench):
     print(f"one sentence, whole process: {ours}; query {theirs}")
 
 
+def pruned(bench):
+    compare(bench, "large", "2G", 1, prune=1)
+
+
 def arpa(bench):
     """lmplz lists n-grams by their last word, and lmlab by their first."""
     path, saved, corpus = bench.folder / "read.arpa", bench.folder / "model", bench.plain("large")
@@ -119,4 +127,4 @@ def budget(bench):
 
 
 if __name__ == "__main__":
-    measure.main(__doc__, ptb, large, arpa, budget)
+    measure.main(__doc__, ptb, large, pruned, arpa, budget)

@@ -1,4 +1,4 @@
-"""Whole studies, and BPE encoding, beside `tokenizers` and KenLM (on the PATH)."""
+"""Whole studies, beside `tokenizers` and KenLM (on the PATH)."""
 
 import subprocess
 import sys
@@ -6,11 +6,8 @@ from pathlib import Path
 
 import measure
 import tokenizers
-from measure import median, process, timed
+from measure import median, process
 from tokenizers import models, pre_tokenizers, trainers
-
-import lmlab
-from lmlab.data import read_lines
 
 SIZES = (1000, 2000, 4000, 8000)
 
@@ -73,25 +70,8 @@ def turkish(bench):
     print(f"7 tokenizers and 4 evaluators on turkish: {bench.lmlab(*run)}")
 
 
-def encoding(bench):
-    corpus = bench.plain("large")
-    lmlab.fit_tokenizers(None, "bpe", workspace=bench.workspace)  # imports the libraries
-    ours, (model,) = timed(lambda: lmlab.fit_tokenizers(corpus, "bpe", workspace=bench.workspace))
-    theirs, _ = timed(lambda: library_bpe((corpus / "train.txt").read_text().splitlines(), 8000))
-    print(f"BPE training from large's file: {ours:.2f} s; tokenizers {theirs:.2f} s")
-    model.export("tokenizer-json", bench.folder / "tokenizer.json")
-    peer = tokenizers.Tokenizer.from_file(str(bench.folder / "tokenizer.json"))
-    lines = model.clean(read_lines(corpus / "train.txt")).lines.texts()
-    model.encode(lines[:10])
-    ours, tokens = timed(model.encode, lines)
-    theirs, encodings = timed(peer.encode_batch_fast, lines)
-    same = (tokens.ids - lmlab.RESERVED).tolist() == [i for one in encodings for i in one.ids]
-    print(f"BPE encoding of large from Python strings: {ours:.2f} s")
-    print(f"  encode_batch_fast: {theirs:.2f} s: {theirs / ours:.1f}x; the same ids: {same}")
-
-
 if __name__ == "__main__":
     if sys.argv[1:2] == ["by-hand"]:
         by_hand(*map(Path, sys.argv[2:]))
     else:
-        measure.main(__doc__, sweep, turkish, encoding)
+        measure.main(__doc__, sweep, turkish)

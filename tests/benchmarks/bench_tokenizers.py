@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import sentencepiece
+import tokenizers
 from measure import main, process, timed
 
 import lmlab
@@ -88,6 +89,21 @@ def bpe(bench):
         both(name, size)
 
 
+def same_merges(bench):
+    """Both trainers and `picky-bpe:threshold=1`, on every reference corpus."""
+    paths = [*bench.data.glob("*/train.txt*"), *bench.data.glob("documents/*.txt*")]
+    texts = {path.parent.name: cleaned(read_lines(path)) for path in paths}
+    for name in "bible", "news", "parallel":
+        files = sorted((bench.data / name).glob("*.txt*"))
+        texts[name] = cleaned(line for path in files for line in read_lines(path))
+    for name, text in texts.items():
+        names = "bpe", "bpe:trainer=lmlab", "picky-bpe:threshold=1"
+        fitted = [fit(f"{one}:vocab_size={SIZES.get(name, 8000)}", text) for one in names]
+        batch = next(text.batches())
+        first, *others = ((list(f.vocabulary.pieces), f.encode(batch).ids.tolist()) for f in fitted)
+        print(f"{name}: the same pieces and ids: {others == [first, first]}")
+
+
 def variants(bench):
     text, held_out = stored(bench, "large"), Text.load(stored(bench, "large", "valid"))
     names = ["bpe:trainer=lmlab", "superbpe", "superbpe:transition=0.4", "picky-bpe"]
@@ -156,6 +172,13 @@ def gpt2(bench):
     race("GPT-2 on large, loading included", {"lmlab": ours, "gigatoken": theirs})
     peers = [gigatoken.Tokenizer(str(component.files()[0])) for _ in range(3)]
     race("without loading", {"gigatoken": lambda: peers.pop().encode_batch(lines)})
+    (model,) = lmlab.fit_tokenizers("toy", f"pretrained:name={GPT}", workspace=bench.workspace)
+    library = tokenizers.Tokenizer.from_file(str(component.files()[0]))
+    jobs = {
+        "lmlab": lambda: model.encode(lines),
+        "tokenizers": lambda: library.encode_batch_fast(lines),
+    }
+    race("from Python strings", jobs, repeats=1)
 
 
 def parity(bench):
@@ -165,14 +188,14 @@ def parity(bench):
         folder.mkdir()
         for path in (bench.data / "bible").iterdir():
             (folder / path.stem).write_text("\n".join(list(read_lines(path))[part]), "utf-8")
-    tokenizers = ["bpe", f"parity-bpe:parallel={train}"]
+    both = ["bpe", f"parity-bpe:parallel={train}"]
     evaluator = f"token-stats:parallel={held_out}"
-    for row in lmlab.run(f"{train}/*", tokenizers, None, evaluator, workspace=bench.workspace).rows:
-        print(f"{row['tokenizer'].partition(':')[0]}: Gini {row['metrics']['gini']:.3f}")
+    for row in lmlab.run(f"{train}/*", both, None, evaluator, workspace=bench.workspace).rows:
+        print(f"{row['tokenizer'].partition(':')[0]}: Gini {row['metrics']['gini']:.4f}")
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["fit"]:
         fit(*sys.argv[2:3], Path(sys.argv[3]))
     else:
-        main(__doc__, bpe, variants, unigram, unigram_tokens, gpt2, parity)
+        main(__doc__, bpe, same_merges, variants, unigram, unigram_tokens, gpt2, parity)
