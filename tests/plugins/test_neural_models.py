@@ -17,6 +17,7 @@ MODELS = {
     "untied": FixedWindow(epochs=2, window=1, tie=False, init="torch", activation="relu"),
     "lstm": Lstm(epochs=2, hidden=16),
     "deep-lstm": Lstm(epochs=2, hidden=16, layers=2, context=8, softmax="adaptive"),
+    "averaged-lstm": Lstm(epochs=2, hidden=16, train_context=4, average=0.5),
     "transformer": Transformer(epochs=2, embed_dim=16),
     "odd-transformer": Transformer(epochs=2, embed_dim=6, layers=1),
     "classic-transformer": Transformer(epochs=2, embed_dim=16, blocks="classic", optimizer="adamw"),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -115,7 +116,7 @@ class PassageColumns(BaseModel):
         names, numbers = keys[: len(self._names)], keys[len(self._names) :][: len(self._numbers)]
         found: dict[tuple[str, ...], dict[_Place, list[int]]] = {}
         for row, (line, cells) in enumerate(rows):
-            name = tuple(cells[index].strip() for index in names)
+            name = tuple(normalize("NFKC", cells[index]).strip() for index in names)  # １ is 1
             place = tuple(number_in(cells[index]) for index in numbers) or (row,)
             if not all(name):
                 raise InputError(f"{file}, line {line}: its passage is blank")

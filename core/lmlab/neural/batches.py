@@ -77,6 +77,8 @@ class Prefixes(Reader):
     length: int = 256
     stride: int | None = None
     """How far one piece begins after the last; by default three quarters of `length`."""
+    training_length: int | None = None
+    """Shorter pieces for training, if the network can read longer ones than it has learned from."""
 
     def skipped(self, positions: Any) -> Any:
         """For the predictions at these places of a line, how many places precede their piece."""
@@ -91,6 +93,9 @@ class Prefixes(Reader):
     def batches(
         self, contexts: Contexts, size: int, random: np.random.Generator | None = None
     ) -> Iterator[Batch]:
+        if random and self.training_length and self.training_length < self.length:
+            yield from Prefixes(self.training_length).batches(contexts, size, random)
+            return
         if not len(contexts):
             return
         positions = contexts.stops - contexts.starts

@@ -92,6 +92,12 @@ class NetworkOptions(LanguageModel):
         None, ge=0, description="On matrices only; by default 0.1, and up to 0.3 for little text."
     )
     clip: Clip = 1.0
+    average: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="End with the mean of the weights over this last share of training.",
+    )
     patience: int = Field(
         _MOST_EPOCHS,  # so that no default fit stops sooner than another
         ge=0,

@@ -1,5 +1,6 @@
 """The training loop: minimise NLL = −Σ log P(xₜ | x₁ … xₜ₋₁) by minibatch gradient descent."""
 
+import copy
 import math
 import time
 from collections.abc import Iterator
@@ -53,6 +54,7 @@ class Training:
         decay, hidden = self.model.weight_decay or 0, self.predictor.hidden_matrices()
         self.optimizer = Optimizer(self.predictor, self.model, decay, hidden)
         self.best = weights.snapshot(self.predictor.tensors()) if model.patience else {}
+        self.average = copy.deepcopy(self._weights()) if model.average else {}
         self.curves: dict[str, list[float]] = {"train": [], "valid": []}
         # The first lines of train show whether an epoch's last steps did harm.
         first = [data.train[line][:64].tolist() for line in range(min(len(data.train), 16))]
@@ -127,9 +129,12 @@ class Training:
                 self._check(total / seen)
                 middle = (seen - len(targets) / 2) / predictions
                 self.optimizer.step(progress=(self.done + middle) / self.epochs)
+                self._update_average(self.done * predictions + seen, len(targets))
                 speed = seen / (time.perf_counter() - started)
                 note = f"epoch {self.done + 1}, loss {total / seen:.3f}, {speed:,.0f} tokens/s"
                 advance(len(targets), note)
+        if self.done + 1 == self.epochs and self.average:
+            weights.assign(self._weights(), self.average)
         self._check(self.predictor.loss(self.probe))
         if self.data.valid:
             valid = self.predictor.loss(self.data.valid)
@@ -139,6 +144,16 @@ class Training:
         self.curves["train"].append(total / seen)
         if self.best_epoch == self.done:
             weights.assign(self.best, self.predictor.tensors())
+
+    def _update_average(self, seen: int, last: int) -> None:
+        """Polyak's averaging, in which a step weighs as much as its `last` predictions do."""
+        since = seen - (1 - self.model.average) * self.epochs * self.data.train.predictions
+        if self.average and since > 0:
+            for name, weight in self._weights().items():
+                self.average[name].lerp_(weight, min(last / since, 1))
+
+    def _weights(self) -> weights.Tensors:
+        return {name: weight.detach() for name, weight in self.predictor.named_parameters()}
 
     def _batches(self, random: np.random.Generator) -> Iterator[tuple[Batch, Array]]:
         for contexts, targets in buffers(self.data.train, random):
@@ -168,6 +183,7 @@ class Training:
         parts = {
             "now": self.predictor.tensors(),
             "best": self.best,
+            "average": self.average,
             "adam": self.optimizer.tensors(),
         }
         return {f"{part}.{name}": t for part, group in parts.items() for name, t in group.items()}

@@ -36,6 +36,9 @@ class Lstm(NeuralLanguageModel):
     layers: int = Field(1, ge=1, le=16, description="LSTMs on top of each other.")
     dropout: DropoutRate = 0.1
     context: ContextLength = None
+    train_context: int | None = Field(
+        None, ge=1, le=8192, description="A shorter context for training, which is quicker."
+    )
 
     def lengths(self) -> dict[str, int]:
         return {"context": 256}
@@ -45,7 +48,7 @@ class Lstm(NeuralLanguageModel):
 
     def reader(self) -> Reader:
         assert self.context
-        return Prefixes(self.context)
+        return Prefixes(self.context, training_length=self.train_context)
 
     def network(self, vocabulary_size: int) -> "nn.Module":
         from lmlab_plugins.language_models.networks import LstmNetwork

@@ -101,6 +101,13 @@ def test_regions_are_put_in_order_and_add_up_to_their_passage(score, folder):
     assert np.array(found) == pytest.approx(np.array(expected), abs=1e-6)
 
 
+def test_a_full_width_digit_names_the_same_passage(score):
+    plain, wide = (f"item,zone,word\n{item},1,the\n1,2,dog\n" for item in "1１")
+    assert column(records(score("a.csv", wide)), "bits") == column(
+        records(score("b.csv", plain)), "bits"
+    )
+
+
 @pytest.mark.parametrize(
     ("positions", "noted"),
     [("1 2 1 2", ""), ("0 10 0 10", ""), ("1 2 3 4", ""), ("1 2 1 3", "'d'"), ("1 2 2 3", "'c'")],

@@ -13,6 +13,7 @@ from torch import nn
 
 from lmlab import Context, InputError, LmlabError, Tokens, TrainingData, Vocabulary
 from lmlab.neural import NeuralLanguageModel, batches
+from lmlab.neural.optimizer import Optimizer
 from lmlab.neural.predictor import Predictor
 from lmlab_plugins.language_models.fixed_window import FixedWindow
 from lmlab_plugins.language_models.lstm import Lstm
@@ -62,7 +63,31 @@ def test_without_patience_every_epoch_runs_and_valid_is_not_needed():
     assert len(facts["curves"]["train"]) == facts["best_epoch"] == 6
 
 
-@pytest.mark.parametrize("model", [FixedWindow(epochs=4, patience=0), Lstm(epochs=4, patience=9)])
+def test_the_average_is_the_mean_of_the_last_steps_weights(monkeypatch):
+    step, tables = Optimizer.step, []
+
+    def watched(optimizer, progress):
+        step(optimizer, progress)
+        tables.append(optimizer.groups["matrices"][0][0].detach().clone())
+
+    monkeypatch.setattr(Optimizer, "step", watched)
+    model = FixedWindow(epochs=4, batch_size=100, patience=0, average=0.375)
+    found = model.fit(DATA, ONE_THREAD).predictor.embedding.weight
+    assert len(tables) == 16 and not torch.allclose(found, tables[-1], atol=1e-3)
+    torch.testing.assert_close(found, torch.stack(tables[-6:]).mean(0))
+
+
+def test_train_context_shortens_only_the_pieces_of_training():
+    reader, contexts = Lstm(context=8, train_context=4).reader(), DATA.train.contexts()
+    for random, width in (None, 8), (np.random.default_rng(0), 4):
+        found = list(reader.batches(contexts, 50, random))
+        assert max(batch.inputs.shape[1] for batch in found) == width
+        assert sorted(np.concatenate([batch.rows for batch in found])) == list(range(len(contexts)))
+
+
+@pytest.mark.parametrize(
+    "model", [FixedWindow(epochs=4, patience=0), Lstm(epochs=4, patience=9, average=0.9)]
+)
 def test_an_interrupted_fit_resumes_to_the_same_model(model, tmp_path):
     whole = model.fit(DATA, ONE_THREAD)
     with pytest.raises(KeyboardInterrupt):

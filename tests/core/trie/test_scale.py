@@ -12,7 +12,7 @@ import lmlab
 from lmlab import RESERVED, Context, Strings, Tokens
 from lmlab.arrays import arrayfile
 from lmlab.data.packed_tokens import PackedTokens
-from lmlab.trie import Smoothing, count, count_orders, count_rising, counting, shards
+from lmlab.trie import Smoothing, count, count_orders, count_rising, counting, model, shards
 
 CONTEXT = Context(threads=1)
 lines = st.lists(st.lists(st.integers(RESERVED, 7), max_size=9), min_size=1, max_size=25)
@@ -95,3 +95,13 @@ def test_packed_tokens_behave_as_plain_ones(tmp_path):
     assert [batch.unknown.texts() for batch in packed.batches(1)] == [["a"], ["b"]]
     assert (packed.ids + 1).tolist() == [256, 3, 4, 3]
     assert replace(packed, unknown=Strings.of("xy")).take(np.array([2])).unknown.texts() == ["y"]
+
+
+def test_scoring_one_level_at_a_time_changes_nothing(monkeypatch):
+    tokens = Tokens.of(np.random.default_rng(0).integers(RESERVED, 9, (60, 9)).tolist())
+    trie, released = smoothed(count(tokens, 9, 4, CONTEXT)), []
+    expected = trie.score(tokens)
+    monkeypatch.setattr(model, "_BLOCK", 50)
+    monkeypatch.setattr(model, "_LIGHT_USE", 0)
+    monkeypatch.setattr(model, "release", lambda *a: released.append(arrayfile.release(*a)))
+    assert np.array_equal(trie.score(tokens, threads=2), expected) and len(released) == 4
