@@ -154,7 +154,7 @@ class _Job:
         return (
             bytes_for_chunk(1, self.plan.order)
             + 3 * self.width * np.dtype(self.dtype).itemsize
-            + 48
+            + 64
         )
 
     def _require(self, windows: int) -> None:
