@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterator
 from typing import IO, Literal
 
+import numpy as np
+
 from lmlab.base.errors import InputError
 
 Errors = Literal["strict", "replace"]
@@ -41,7 +43,11 @@ def decode(
         yield text.removeprefix("\ufeff") if first else text
         if not data:
             return
-        line, first, only_ascii = line + text.count("\n"), False, only_ascii and text.isascii()
+        if encoding == "utf-8" and decoder.newlines == "\n":  # counting bytes is far quicker
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+        else:
+            line += text.count("\n")
+        first, only_ascii = False, only_ascii and text.isascii()
 
 
 def _has_many_nuls(text: str) -> bool:

@@ -7,6 +7,7 @@ It ends in the uniform distribution, and skips contexts that were never seen.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -43,6 +44,13 @@ class Level(Stored):
     weights: Array  # float32, by n-gram
     starts: Array  # int32 or int64, by context, and one more: its first n-gram
     backoffs: Array  # float32, by context
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.release()  # copying has read every page
+
+    def release(self) -> None:
+        release(self.tokens, self.weights, self.starts, self.backoffs)
 
     def children(self, contexts: Array, ids: Array) -> Array:
         """The n-gram that extends each context by each id; negative where there is none."""
@@ -137,7 +145,7 @@ class Trie(Stored):
         if self._is_lightly_used(len(stream)):
             for level in self.levels:
                 list(thread_map(next, blocks, threads))
-                release(*vars(level).values())
+                level.release()
         scores = thread_map(lambda steps: list(steps)[-1], blocks, threads)
         return np.concatenate([np.empty(0), *scores])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lmlab.arrays import ragged
-from lmlab.arrays.arrayfile import ArrayFile, release
+from lmlab.arrays.arrayfile import ArrayFile
 from lmlab.arrays.kernels import Array
 from lmlab.trie.model import Level
 
@@ -35,6 +35,7 @@ def without_pruned(level: Level, above: Level, folder: Path) -> Level:
         tokens.append(level.tokens[ngrams][kept])
         weights.append(level.weights[ngrams][kept])
         backoffs.append(level.backoffs[contexts][kept_contexts])
-        release(*vars(level).values(), above.weights)
+        level.release()
+        above.release()
     starts.append_growing(np.array([tokens.size]))
     return Level(tokens.finish(), weights.finish(), starts.finish(), backoffs.finish())

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from lmlab import START, Array, kernel, ragged
+from lmlab.arrays import thread_map
 
 u64 = np.uint64
 NUMBERS = 2  # columns after the ids
 MOST_PILES = 256  # in one dealing; with more, each would be read in too many small parts
-_RUN = 16 << 20  # bytes of rows that are dealt at once
+_RUN = 8 << 20  # bytes of rows that are dealt at once
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def rows_of(ids: Array, probabilities: Array, backoffs: Array) -> Array:
 
 
 def deal(
-    tables: Iterable[Array], column: int, expected: Array, count: int, path: Path
+    tables: Iterable[Array], column: int, expected: Array, count: int, path: Path, threads: int = 1
 ) -> list[Pile]:
     """Append rows of rising order to the file, in about `count` piles by the token in `column`.
 
@@ -66,26 +67,28 @@ def deal(
     middles = np.cumsum(expected, dtype=np.float64) - expected / 2
     pile_of = (middles * (count / expected.sum())).astype(np.int32).clip(max=count - 1)
     first = pile_of[(expected > 0).argmax()]
-    runs = [np.empty((count, 0, 3), np.int64)]
-    buffer = np.empty(0, np.int32)
-    with path.open("ab") as file:
-        for run in _runs(tables):
-            width = run[0].shape[1]
-            sizes = np.zeros(count, np.int64)
-            if width - NUMBERS > column:
-                piles = [pile_of.take(table[:, column]) for table in run]
-            else:
-                piles = [np.full(len(table), first) for table in run]
-            for some in piles:
-                sizes += np.bincount(some, minlength=count)
-            offsets = ragged.offsets_of(sizes) * width
-            if len(buffer) < offsets[-1]:
-                buffer = np.empty(offsets[-1] + offsets[-1] // 8, np.int32)
-            places = file.tell() + offsets[:-1] * buffer.itemsize
-            runs.append(np.stack([np.full(count, width - NUMBERS), places, sizes], 1)[:, None])
-            for table, some in zip(run, piles, strict=True):
-                _scatter(table, some, offsets, buffer)
-            file.write(buffer[: offsets[-1]].data)
+
+    def deal_run(placed: tuple[int, list[Array]]) -> Array:
+        start, run = placed
+        width = run[0].shape[1]
+        if width - NUMBERS > column:
+            piles = [pile_of.take(table[:, column]) for table in run]
+        else:
+            piles = [np.full(len(table), first) for table in run]
+        sizes = np.sum([np.bincount(some, minlength=count) for some in piles], axis=0)
+        offsets = ragged.offsets_of(sizes) * width
+        buffer = np.empty(offsets[-1], np.int32)
+        places = start + offsets[:-1] * buffer.itemsize
+        for table, some in zip(run, piles, strict=True):
+            _scatter(table, some, offsets, buffer)
+        with path.open("r+b") as file:
+            file.seek(start)
+            file.write(buffer.data)
+        return np.stack([np.full(count, width - NUMBERS), places, sizes], 1)[:, None]
+
+    path.touch()
+    placed = _runs(tables, path.stat().st_size)
+    runs = [np.empty((count, 0, 3), np.int64), *thread_map(deal_run, placed, threads)]
     made = (Pile(path, parts[parts[:, 2] > 0]) for parts in np.concatenate(runs, axis=1))
     return [pile for pile in made if len(pile)]
 
@@ -114,18 +117,19 @@ def within(limit: int, pile: Pile, vocabulary_size: int, column: int = 0) -> Ite
             yield from within(limit, replace(part, shared=shared), vocabulary_size, column)
 
 
-def _runs(tables: Iterable[Array]) -> Iterator[list[Array]]:
-    """Consecutive tables of one order, of about `_RUN` bytes together."""
+def _runs(tables: Iterable[Array], place: int) -> Iterator[tuple[int, list[Array]]]:
+    """Consecutive tables of one order, of about `_RUN` bytes together, and their place in a file
+    that holds them all from `place` on."""
     run: list[Array] = []
     size = 0
     for table in tables:
         if run and (size + table.nbytes > _RUN or table.shape[1] != run[0].shape[1]):
-            yield run
-            run, size = [], 0
+            yield place, run
+            place, run, size = place + size, [], 0
         run.append(table)
         size += table.nbytes
     if run:
-        yield run
+        yield place, run
 
 
 @kernel

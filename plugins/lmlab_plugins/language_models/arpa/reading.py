@@ -32,7 +32,7 @@ def read(path: Path, encoding: str, context: Context) -> Trie:
     count = min(sum(reader.declared) // _PILE + 1, piles.MOST_PILES)
     try:
         tables = _tables(reader, chain(taken, blocks), words, budget.threads)
-        dealt = piles.deal(tables, 0, _expected_shares(words), count, spilled)
+        dealt = piles.deal(tables, 0, _expected_shares(words), count, spilled, budget.threads)
         return _trie(dealt, len(reader.declared), words.vocabulary_size, budget, context.scratch)
     except sorting.Repeated as repeated:
         (ids,) = repeated.args
