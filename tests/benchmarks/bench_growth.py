@@ -1,7 +1,6 @@
 """Each feature on `large` and on a tenth of it. A time is that of the feature's own stage."""
 
 import json
-import re
 
 import measure
 
@@ -36,15 +35,11 @@ def stage(bench, name, stages, *commands):
 
 
 def tokenizers(bench):
-    """Training and encoding."""
     names = ["bpe:trainer=lmlab", "superbpe", "picky-bpe", "unigram"]
-    names += [
-        f"parity-bpe:parallel={bench.data / 'bible'}",
-        "pretrained:name=openai-community/gpt2",
-    ]
+    names.append(f"parity-bpe:parallel={bench.data / 'bible'}")
     for name in names:
         commands = (("-c", c, "-t", name, "-m", "ngram:order=1") for c in corpora(bench))
-        stage(bench, re.sub(":(parallel|name).*", "", name), ["tokenizer", "tokens"], *commands)
+        stage(bench, name.partition(":parallel")[0], ["tokenizer"], *commands)
 
 
 def models(bench):

@@ -134,6 +134,7 @@ def on_dask(work: Work[T], scheduler: str) -> Iterator[tuple[int, T | None]]:
                     yield keys[future], future.result()
                 except KilledWorker:
                     killed.append(keys[future])
+                future.release()  # or Dask would compute it again if its worker died later
 
         try:
             yield from attempt(list(work))

@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
 
 import pytest
 
 import lmlab
 from lmlab.base.context import available_cores
 from lmlab.base.digests import of_folder
+from lmlab.study import backends
 from lmlab.trie import counting
 from small_study import Study, numbers, wait_for
 
@@ -106,6 +109,15 @@ def test_one_large_count_is_spread_over_the_workers(request, tmp_path, monkeypat
     ]
     assert numbers(rows[0]) == numbers(rows[1])
     assert spread == [True] * 2
+
+
+def test_a_fetched_result_is_not_kept_to_be_computed_again(cluster):
+    from distributed import Client
+
+    results = backends.on_dask(dict.fromkeys(range(4), os.getpid), cluster)
+    with Client(cluster, set_as_default=False) as client, closing(results):
+        assert len(list(islice(results, 4))) == 4
+        wait_for(lambda: sum(map(len, client.has_what().values())) <= 1)
 
 
 def test_a_worker_with_other_code_is_an_error(study, cluster, monkeypatch):

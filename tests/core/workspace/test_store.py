@@ -9,6 +9,7 @@ import pytest
 import lmlab
 from lmlab.base.sources import Source
 from lmlab.catalog import registry
+from lmlab.data.packed_tokens import PackedTokens
 from lmlab.workspace.store import Store
 from small_study import Study, cached, numbers, printed
 
@@ -237,8 +238,8 @@ def test_keys_leave_out_the_code_that_only_shows_results():
 
 def test_the_orders_of_a_sweep_are_counted_once_and_share_their_files(study, monkeypatch):
     alone = [study.clean("char", f"ngram:order={order}")[0]["metrics"] for order in (2, 4)]
-    marked, calls = lmlab.Tokens.marked, []
-    monkeypatch.setattr(lmlab.Tokens, "marked", lambda s: calls.append(len(s)) or marked(s))
+    marked, calls = PackedTokens.marked, []
+    monkeypatch.setattr(PackedTokens, "marked", lambda s, *t: calls.append(len(s)) or marked(s, *t))
     rows = study.run(models="ngram:order=2..4")
     assert [rows[0]["metrics"], rows[2]["metrics"]] == alone
     assert calls.count(400) == 1  # the lines of train
