@@ -92,8 +92,7 @@ class ByPreToken:
     @cached_property
     def _word_tokens(self) -> ByWord:
         def encode(words: Strings) -> Tokens:
-            found, offsets = self._splitter.split(words)
-            cuts = self._cut(found)
-            return Tokens(cuts.ids, cuts.offsets[offsets])
+            numbers = self._number(words)
+            return self.joined(numbers.ids, numbers.offsets)
 
         return ByWord(self._words, encode, self._splitter.prefix)
