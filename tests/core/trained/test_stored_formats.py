@@ -1,12 +1,14 @@
 """What users stored with a release must open in every later one.
 
-Never write over a fixture. For a new format, add a folder with `python test_stored_formats.py DIR`.
+Never write over a fixture. For a new format or new components, add a folder with
+ `python test_stored_formats.py DIR`.
 """
 
 import json
 import sys
 import tarfile
 import tempfile
+from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +36,15 @@ RECIPES = {
     "fasttext": ("whitespace", "fasttext:dim=4:buckets=50"),
     "vectors": ("whitespace", "vectors:path=vectors.txt"),
     "documents": ("bpe:vocab_size=270", "ngram+cache"),
+    "superbpe": ("superbpe:vocab_size=300:transition=0.9", "ngram:order=3:prune=1"),
+    "picky-bpe": ("picky-bpe:vocab_size=300:threshold=0.5", "ngram:order=2"),
+    "fewest": ("bpe:vocab_size=280:trainer=lmlab:split=gpt4:cut=fewest", "ngram:order=2"),
+    "sentencepiece": ("pretrained:path=pieces.model", "ngram:order=2"),
+    "tiktoken": ("pretrained:path=ranks.tiktoken:split=gpt2", "ngram:order=2"),
 }
-SINCE_FORMAT_2 = {"documents"}
+# The first folder of fixtures that has the recipe, if it isn't the very first.
+SINCE = dict.fromkeys(["superbpe", "picky-bpe", "fewest", "sentencepiece", "tiktoken"], "format-2b")
+SINCE["documents"] = "format-2"
 DOCUMENT = "the old dog runs\n    the zebra near the 猫 sleep"
 
 
@@ -51,7 +60,7 @@ def behaviour(model):
 
 @pytest.fixture(scope="module", params=sorted(FIXTURES.glob("format-*")), ids=lambda p: p.name)
 def release(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param.name, numbered=True)
+    folder = tmp_path_factory.mktemp("release") / request.param.name
     with tarfile.open(request.param / "models.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
@@ -59,8 +68,8 @@ def release(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_saved_model_opens_and_behaves_as_it_did(release, name):
-    if name in SINCE_FORMAT_2 and release.name.startswith("format-1"):
-        pytest.skip("format 1 had no such model")
+    if release.name < SINCE.get(name, ""):
+        pytest.skip("that release had no such model")
     expected = np.load(release / f"{name}.npy")
     assert behaviour(lmlab.load(release / name)) == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
@@ -75,6 +84,7 @@ def test_stored_rows_open_whole(path, tmp_path):
 def write(target):
     from contextlib import chdir
 
+    import sentencepiece
     import transformers
 
     target.mkdir(parents=True)
@@ -86,6 +96,15 @@ def write(target):
         sizes = {"n_positions": 16, "n_embd": 4, "n_layer": 1, "n_head": 1, "vocab_size": 268}
         config = transformers.GPT2Config(**sizes, bos_token_id=267, eos_token_id=267)
         transformers.GPT2LMHeadModel(config).save_pretrained(".")
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(LINES * 9),
+            model_prefix="pieces",
+            vocab_size=24,
+            hard_vocab_limit=False,
+        )
+        ranked = [*(bytes([byte]) for byte in range(256)), b"th", b"the", b" the"]
+        ranks = (f"{b64encode(piece).decode()} {rank}\n" for rank, piece in enumerate(ranked))
+        Path("ranks.tiktoken").write_text("".join(ranks))
         Path("files").mkdir()
         for split, copies in {"train": 40, "valid": 3}.items():
             Path(f"files/{split}.txt").write_text(f"{DOCUMENT}\n" * copies, encoding="utf-8")
