@@ -1,4 +1,4 @@
-"""Every benchmark, one after another: `python tests/benchmarks DATA`. It takes about an hour."""
+"""Every benchmark, one after another: `python tests/benchmarks DATA`. It takes 90 minutes."""
 
 import subprocess
 import sys
