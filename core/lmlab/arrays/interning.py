@@ -121,7 +121,8 @@ def _mixed(value: Any) -> Any:
 def _heads_and_tags(data: Array, starts: Array, stops: Array, heads: Array, tags: Array) -> None:
     """A head is the first seven bytes and the length up to eight. A tag is a 32-bit hash."""
     for i in range(len(starts)):
-        start, stop = np.int64(starts[i]), np.int64(stops[i])
+        start: Any = np.int64(starts[i])
+        stop: Any = np.int64(stops[i])
         first = _eight_bytes(data, start) & (u64(1) << u64(8 * min(stop - start, _SHORT))) - u64(1)
         heads[i] = first | u64(min(stop - start, _SHORT + 1)) << u64(56)
         value = _mixed(heads[i])

@@ -153,6 +153,7 @@ def test_the_optimizer_equals_torchs_with_clipping(name, peer):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="torch has Muon from 2.9 on")
 @pytest.mark.parametrize("shape", [(12, 5), (5, 12), (8, 8)])
 def test_muon_equals_torchs_within_its_bfloat16(shape):
     torch.manual_seed(0)
