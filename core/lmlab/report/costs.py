@@ -75,13 +75,16 @@ def held_equal(lines: Sequence[CellRows]) -> str:
     for line in lines:
         by_model.setdefault(line.spec("model"), []).append(line)
     groups = [group for group in by_model.values() if len(group) > 1] or [list(lines)]
-    equal, different = [], []
+    equal, different, scope = [], [], ""
     for fact, word in _COMPARED.items():
         columns = [[value for line in group if (value := line.fact(fact.name))] for group in groups]
         if ratios := [max(values) / min(values) for values in columns if len(values) > 1]:
             if max(ratios) <= _EQUAL:
                 equal.append(word)
+                values = [value for column in columns for value in column]
+                if max(values) > _EQUAL * min(values):
+                    scope = " under each model"
             else:
                 different.append(f"{word} ×{max(ratios):,.{1 if max(ratios) < 10 else 0}f}")
-    parts = {"Held equal": equal, "Not equal": different}
+    parts = {f"Held equal{scope}": equal, "Not equal": different}
     return " ".join(f"{head}: {', '.join(words)}." for head, words in parts.items() if words)

@@ -57,6 +57,12 @@ def facts(tokenizer, value, model="lstm", **provenance):
     return row(tokenizer, model, value, provenance=provenance)
 
 
+def test_what_differs_between_models_is_equal_only_under_each():
+    epochs = {"lstm": 6, "transformer": 3}
+    rows = [facts(name, 1.5, model, epochs=n) for name in "ab" for model, n in epochs.items()]
+    assert "Held equal under each model: epochs." in render(rows, width=80)
+
+
 def test_the_table_says_what_is_equal_and_what_is_not():
     rows = [
         facts("a", 1.5, epochs=6, train_flops=100, parameters=450_000, bytes_per_token=4.4),
