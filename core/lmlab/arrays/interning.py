@@ -54,9 +54,7 @@ class Interner:
             heads, tags = np.empty((2, len(begin)), np.uint64)
             _heads_and_tags(data, begin, end, heads, tags)
             table = self._slots, self._heads, self._data, self._offsets, self._size
-            size = _intern(data, begin, end, heads, tags, *table, add, ids[part])
-            if add:  # threads may look up at the same time
-                self._size = size
+            self._size = _intern(data, begin, end, heads, tags, *table, add, ids[part])
         return ids
 
     def _reserve(self, strings: int, size: int) -> None:

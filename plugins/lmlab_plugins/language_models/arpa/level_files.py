@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lmlab import Array
+from lmlab import ragged
 from lmlab.arrays import ArrayFile, narrowest
 from lmlab.trie import Level
 from lmlab_plugins.language_models.arpa.sorting import Nodes
@@ -29,7 +29,8 @@ class LevelFiles:
                 children = (
                     levels[n + 1].children if levels[n + 1 :] else np.zeros_like(nodes.tokens)
                 )
-                self._starts[n + 1].append_growing(_starts(children, self._tokens[n + 1].size))
+                starts = ragged.offsets_of(children)[:-1] + self._tokens[n + 1].size
+                self._starts[n + 1].append_growing(starts)
                 self._backoffs[n + 1].append(nodes.backoffs)
 
     def finish(self) -> list[Level]:
@@ -37,10 +38,3 @@ class LevelFiles:
             starts.append_growing(np.array([tokens.size]))
         by_level = zip(self._tokens, self._weights, self._starts, self._backoffs, strict=True)
         return [Level(*(file.finish() for file in files)) for files in by_level]
-
-
-def _starts(children: Array, first: int) -> Array:
-    starts = np.cumsum(children, dtype=np.int64)
-    starts -= children
-    starts += first
-    return starts
